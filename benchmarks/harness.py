@@ -1,0 +1,114 @@
+"""Timing one piece of work on both sides, and laying the results out as a table."""
+
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import geometric_mean
+
+#: A call is repeated until it has had this long, and the best time counts.
+SECONDS_EACH = 0.6
+#: Idle BLAS and OpenMP threads spin for about this long, and would slow whatever is timed next.
+SETTLE_SECONDS = 0.15
+
+
+class Unavailable(Exception):
+    """A suite cannot run on this machine; the message says what it lacks."""
+
+
+def data_dir():
+    if "WARPCLUSTER_DATA" not in os.environ:
+        raise Unavailable("set WARPCLUSTER_DATA to the folder of the reference data")
+    return Path(os.environ["WARPCLUSTER_DATA"])
+
+
+def require(*modules):
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise Unavailable(f"needs {', '.join(missing)}")
+
+
+def best_time(call):
+    """Return the best time of `call`, and its answer. A first call that compiles does not count,
+    unless it is so slow that it is the only one: warm such a call up on a small input."""
+    time.sleep(SETTLE_SECONDS)
+    times = []
+    while sum(times[1:]) < SECONDS_EACH and not (times and times[-1] > 5):
+        start = time.perf_counter()
+        answer = call()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def rounded(number):
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def duration(seconds):
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{rounded(seconds * scale)} {unit}"
+
+
+@dataclass
+class Row:
+    """One line of the table. `figure` is held to `target`: as a floor, or as a ceiling."""
+
+    work: str
+    figure: float
+    target: float | None = None
+    ours: str = ""
+    against: str = ""
+    unit: str = "x"
+    ceiling: bool = False
+
+    @property
+    def missed(self):
+        if self.target is None:
+            return False
+        return self.figure > self.target if self.ceiling else self.figure < self.target
+
+    def markdown(self):
+        bound = "≤" if self.ceiling else "≥"
+        target = "" if self.target is None else f"{bound} {self.target:g}{self.unit}"
+        cells = self.work, self.ours, self.against, rounded(self.figure) + self.unit, target
+        return f"| {' | '.join(cells)}{' **missed**' * self.missed} |"
+
+
+@dataclass
+class Race:
+    """The same work done by us and by each peer.
+
+    `agree(ours, theirs)` must raise if the answers differ. `units(answer)` divides a time, for
+    work that is compared step by step. Peers named in `reported` are shown, but set no target.
+    """
+
+    work: str
+    ours: Callable
+    peers: dict[str, Callable]
+    agree: Callable
+    target: float | None = None
+    units: Callable = field(default=lambda answer: 1)
+    reported: tuple[str, ...] = ()
+
+    def run(self):
+        self.ours()
+        seconds, answer = best_time(self.ours)
+        seconds /= self.units(answer)
+        times = {}
+        for name, call in self.peers.items():
+            taken, theirs = best_time(call)
+            self.agree(answer, theirs)
+            times[name] = taken / self.units(theirs)
+        fastest = min((name for name in times if name not in self.reported), key=times.get)
+        shown = [name for name in (fastest, *self.reported) if name in times]
+        against = "; ".join(f"{name} {duration(times[name])}" for name in shown)
+        return Row(self.work, times[fastest] / seconds, self.target, duration(seconds), against)
+
+
+def mean_row(work, rows, target):
+    """The geometric mean of some rows' figures."""
+    return Row(f"{work}: geometric mean", geometric_mean(row.figure for row in rows), target)
+
+
+HEADER = "| Work | warpcluster | Against | Result | Target |\n|---|---|---|---|---|"

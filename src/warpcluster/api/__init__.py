@@ -1,0 +1,1 @@
+"""The public functions: each checks its input, picks a backend and calls an algorithm."""

@@ -1,0 +1,61 @@
+"""How CPU kernels are compiled and cached.
+
+Kernels are serial and release the GIL; `threads.run` spreads them over cores. They allocate
+nothing, which spares them reference counting: the caller passes outputs and scratch arrays.
+"""
+
+import sys
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+from warpcluster.data.arrays import HostArray
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+@cache
+def _imports_digest(module: str) -> int:
+    """Return a checksum of the modules of this folder that `module` imports from, at any depth."""
+    homes = {
+        getattr(value, "__module__", None) or getattr(value, "__name__", "")
+        for value in list(vars(sys.modules[module]).values())
+    }
+    digest = 0
+    for home in sorted(str(home) for home in homes - {module}):
+        if home.startswith(f"{__package__}."):
+            source = Path(str(sys.modules[home].__file__)).read_bytes()
+            digest = zlib.crc32(source, digest ^ _imports_digest(home))
+    return digest
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile a function that Python calls, on first use, and keep it on disk."""
+    # Numba notices a change to the function's own file only; its cache is filed by this name.
+    function.__qualname__ += f"_{_imports_digest(function.__module__):08x}"
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
+        compiled.enable_caching()
+    return compiled
+
+
+def inner(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call."""
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """Compile a function that only kernels call, into each of its callers."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+def frozen(array: HostArray) -> HostArray:
+    """Return a read-only view. Numba would compile twice for data that is only sometimes so."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,90 @@
+"""Short tasks on a pool of threads.
+
+Numba's own `parallel=True` aborts under concurrent callers, or kills forked children, and blocks
+Ctrl-C. Here the calling thread works too, so it sees Ctrl-C after any task, and callers that share
+the pool never wait for each other.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import chain, islice
+from queue import SimpleQueue
+from typing import Generic, TypeVar
+
+Task = TypeVar("Task")
+
+
+class _Job(Generic[Task]):
+    def __init__(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
+        self._work, self._tasks = work, iter(tasks)
+        self._lock = threading.Lock()
+        self._helping: list[threading.Lock] = []
+        self._error: BaseException | None = None
+
+    def _drain(self) -> None:
+        try:
+            while True:
+                with self._lock:
+                    taken = list(islice(self._tasks, 1))
+                if not taken:
+                    return
+                self._work(taken[0])
+        except BaseException:
+            self._tasks = iter(())
+            raise
+
+    def help(self) -> None:
+        busy = threading.Lock()
+        with busy:
+            self._helping.append(busy)
+            try:
+                self._drain()
+            except BaseException as error:
+                self._error = error
+
+    def lead(self) -> None:
+        self._drain()
+        for busy in self._helping:
+            with busy:
+                pass
+        if self._error is not None:
+            raise self._error
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._size = 0
+
+    def _serve(self) -> None:
+        while True:
+            self._calls.get()()
+
+    def enlist(self, call: Callable[[], None], helpers: int) -> None:
+        while self._size < helpers:
+            self._size += 1
+            # Daemons, so that an interrupted program exits without waiting for a kernel.
+            threading.Thread(target=self._serve, name="warpcluster", daemon=True).start()
+        for _ in range(helpers):
+            self._calls.put(call)
+
+
+@cache
+def _pool(process: int) -> _Pool:
+    """Return the pool of a process: a forked child has none of its parent's threads."""
+    return _Pool()
+
+
+def run(work: Callable[[Task], object], tasks: Iterable[Task], n_jobs: int) -> None:
+    """Call `work` on each task, in no fixed order, on up to `n_jobs` threads."""
+    tasks = iter(tasks)
+    first = list(islice(tasks, n_jobs))
+    if len(first) < 2:
+        for task in chain(first, tasks):
+            work(task)
+        return
+    job = _Job(work, chain(first, tasks))
+    _pool(os.getpid()).enlist(job.help, len(first) - 1)
+    job.lead()

@@ -1,0 +1,8 @@
+"""Every primitive in the array API standard alone: the definition of what the others compute."""
+
+from warpcluster.backends.portable.dtw import PortableDTW
+from warpcluster.backends.portable.vectors import PortableVectors
+
+
+class PortableBackend(PortableDTW, PortableVectors):
+    pass

@@ -1,0 +1,1 @@
+"""The bottom layer: arrays of any library, ragged series, and the checks on input."""

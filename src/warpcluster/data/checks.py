@@ -1,0 +1,149 @@
+"""Checks on options, weights and the range of values, with the messages that users see."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from warpcluster.data.arrays import Array, HostArray, adopt, cast, namespace, to_host, working_dtype
+
+_CHUNK_VALUES = 1 << 20
+
+
+def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+    return value
+
+
+def check_integer(name: str, value: Any, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be an integer of at least {least}; got {value!r}.")
+    return int(value)
+
+
+def check_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def check_nonnegative(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise ValueError(f"{name} must be a finite number of at least 0; got {value!r}.")
+    return float(value)
+
+
+def check_n_clusters(n_clusters: Any, n_samples: int) -> int:
+    k = check_integer("n_clusters", n_clusters)
+    if k > n_samples:
+        raise ValueError(
+            f"n_clusters={k} is more than the number of samples, n_samples={n_samples}."
+        )
+    return k
+
+
+def check_weights(sample_weight: Any, n_samples: int) -> HostArray | None:
+    """Return the weights as float64 on the host, or None if there are none."""
+    if sample_weight is None:
+        return None
+    weights = np.array(to_host(adopt(sample_weight, "sample_weight")), dtype=np.float64)
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but there are {n_samples} samples."
+        )
+    bad = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    if bad.size:
+        raise ValueError(
+            f"sample_weight[{bad[0]}] is {weights[bad[0]]}; weights must be finite, not negative."
+        )
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero; at least one must be positive.")
+    return weights
+
+
+def check_random_state(random_state: Any) -> np.random.Generator:
+    """Return a host generator, so that a seed means the same on every device."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31, size=4)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise ValueError(
+            "random_state must be None, an integer of at least 0 or a NumPy generator; "
+            f"got {random_state!r}."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The least and the greatest value of each column. A NaN in a column shows in both."""
+
+    low: HostArray
+    high: HostArray
+
+    @classmethod
+    def of(cls, values: Array) -> "Extent":
+        """Measure `values`, of shape (rows, columns), in pieces that stay in the cache."""
+        xp, (rows, columns) = namespace(values), values.shape
+        # Reducing a few long columns is slow, so many rows are folded side by side first.
+        fold = max(1, 1024 // columns) if rows > 4096 else 1
+        step = max(1, _CHUNK_VALUES // (columns * fold)) * fold if xp is np else rows
+        whole = rows - rows % fold
+        cuts = [*range(0, whole, step), whole, rows]
+        lows, highs = [], []
+        for start, stop in pairwise(cuts):
+            if start < stop:
+                piece = cast(values[start:stop, :], working_dtype(values))
+                piece = xp.reshape(piece, (-1, columns * (fold if stop <= whole else 1)))
+                lows.append(to_host(xp.min(piece, axis=0)).reshape(-1, columns).min(axis=0))
+                highs.append(to_host(xp.max(piece, axis=0)).reshape(-1, columns).max(axis=0))
+        return cls(np.array(lows, np.float64).min(axis=0), np.array(highs, np.float64).max(axis=0))
+
+    @property
+    def peak(self) -> float:
+        """The greatest magnitude: infinite or NaN if any value is."""
+        return float(np.maximum(-self.low, self.high).max())
+
+    def __or__(self, other: "Extent") -> "Extent":
+        return Extent(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
+
+
+def safe_range(dtype: np.dtype[Any], terms: int) -> tuple[float, float]:
+    """Return the least spread and the greatest magnitude that a sum of `terms` squares allows."""
+    info = np.finfo(dtype)
+    # The margin of 2**40 in float64 leaves room for sums over samples, which are float64 too.
+    ceiling = min(float(info.max), 2.0**984)
+    return math.sqrt(float(info.tiny) / float(info.eps)), math.sqrt(ceiling / (16 * terms))
+
+
+def check_scale(extent: Extent, dtype: np.dtype[Any], terms: int) -> None:
+    """Refuse data whose sums of `terms` squared differences would overflow, or all vanish."""
+    least, most = safe_range(dtype, terms)
+    advice = "Rescale the data" + (", or convert it to float64." if dtype.itemsize < 8 else ".")
+    if extent.peak > most:
+        raise ValueError(
+            f"Values as large as {extent.peak:.3g} overflow {dtype} when squared. {advice}"
+        )
+    spread = float((extent.high - extent.low).max())
+    if 0 < spread < least:
+        raise ValueError(
+            f"The values differ by at most {spread:.3g}, which vanishes in {dtype} when squared. "
+            + advice
+        )
+
+
+def first_nonfinite(values: Array) -> tuple[int, int, str]:
+    """Return the row, the column and the name of the first NaN or infinity in `values`."""
+    step = max(1, _CHUNK_VALUES // values.shape[1])
+    for start in range(0, values.shape[0], step):
+        piece = to_host(values[start : min(start + step, values.shape[0]), :])
+        bad = np.argwhere(~np.isfinite(piece))
+        if bad.size:
+            row, column = map(int, bad[0])
+            return start + row, column, "NaN" if np.isnan(piece[row, column]) else "infinity"
+    raise ValueError("The values are too large for float64. Rescale the data.")

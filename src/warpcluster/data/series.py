@@ -1,0 +1,194 @@
+"""A ragged batch of multichannel series, and how users' input becomes one."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from warpcluster.data.arrays import (
+    Array,
+    Indices,
+    Origin,
+    adopt,
+    beside,
+    cast,
+    namespace,
+    to_host,
+    working_dtype,
+)
+from warpcluster.data.checks import Extent, first_nonfinite
+
+
+def offsets_of(lengths: Indices | Sequence[int]) -> Indices:
+    """Return where each of some runs starts when they are laid end to end, and their total."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Indices, lengths: Indices) -> Indices:
+    """Return `arange(start, start + length)` for each start and length, end to end."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Series:
+    """Series of any lengths, end to end: series i is `values[offsets[i] : offsets[i + 1]]`.
+
+    `values` has shape (steps, channels) and lies on any device. `offsets` is int64 and stays on
+    the host, so that work can be planned without waiting for a GPU.
+    """
+
+    values: Array
+    offsets: Indices
+    origin: Origin = field(default_factory=Origin)
+
+    @classmethod
+    def join(cls, arrays: Sequence[Array]) -> "Series":
+        """Pack arrays of shape (length, channels), with no checks."""
+        return cls(namespace(arrays[0]).concat(arrays), offsets_of([a.shape[0] for a in arrays]))
+
+    @cached_property
+    def lengths(self) -> Indices:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    @cached_property
+    def longest(self) -> int:
+        return int(self.lengths.max())
+
+    @cached_property
+    def extent(self) -> Extent:
+        return Extent.of(self.values)
+
+    @cached_property
+    def device_offsets(self) -> Array:
+        """The offsets beside the values, uploaded once."""
+        return beside(self.offsets, self.values)
+
+    @property
+    def channels(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision that these series are computed in."""
+        return working_dtype(self.values)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        """Return one series as an array, or a slice or an array of indices as a `Series`."""
+        if isinstance(index, int | np.integer):
+            index = range(len(self))[index]
+            return self.values[int(self.offsets[index]) : int(self.offsets[index + 1]), :]
+        if isinstance(index, slice) and index.step in (None, 1):
+            start, stop, _ = index.indices(len(self))
+            if stop - start == len(self):
+                return self
+            offsets = self.offsets[start : max(start, stop) + 1]
+            values = self.values[int(offsets[0]) : int(offsets[-1]), :]
+            return Series(values, offsets - offsets[0], self.origin)
+        lengths = self.lengths[index]
+        steps = beside(ranges(self.offsets[:-1][index], lengths), self.values)
+        values = namespace(self.values).take(self.values, steps, axis=0)
+        return Series(values, offsets_of(lengths), self.origin)
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self[i] for i in range(len(self)))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Series: {len(self)} of {self.lengths.min()} to {self.longest} steps, "
+            f"{self.channels} channel(s), {self.dtype}>"
+        )
+
+    def with_values(self, values: Array) -> "Series":
+        """Return series of the same lengths that hold other values."""
+        return self if values is self.values else replace(self, values=values)
+
+    def locate(self, step: int) -> tuple[int, int]:
+        """Return the series that holds row `step` of `values`, and the position within it."""
+        series = int(np.searchsorted(self.offsets, step, side="right")) - 1
+        return series, step - int(self.offsets[series])
+
+
+def pack(X: Any, name: str = "X", first: int = 0) -> Series:
+    """Check a data set and pack it. Messages count its series from `first`."""
+    if isinstance(X, Series):
+        return X
+    listed = isinstance(X, list | tuple) or getattr(getattr(X, "dtype", None), "kind", "") == "O"
+    packed = _pack_list(list(X), name, first) if listed else _pack_array(X, name)
+    if packed.values.shape[0] and not math.isfinite(packed.extent.peak):
+        packed = _strip_padding(packed)
+    if not packed.lengths.all():
+        raise ValueError(f"Series {first + packed.lengths.argmin()} of {name} is empty.")
+    if not math.isfinite(packed.extent.peak):
+        step, channel, what = first_nonfinite(packed.values)
+        series, position = packed.locate(step)
+        raise ValueError(
+            f"Series {first + series} of {name} has {what} at position {position}, channel "
+            f"{channel}. Only trailing steps that are NaN in every channel are read as padding."
+        )
+    return packed
+
+
+def pack_one(x: Any, name: str) -> Series:
+    """Check and pack a single series, of shape (length,) or (length, channels)."""
+    return pack([x], name)
+
+
+def check_channels(found: int, name: str, expected: int, other: str) -> None:
+    if found != expected:
+        raise ValueError(f"{name} has {found} channel(s), but {other} has {expected}.")
+
+
+def _pack_array(X: Any, name: str) -> Series:
+    array = adopt(X, name)
+    if array.ndim not in (2, 3) or 0 in array.shape:
+        raise ValueError(
+            f"{name} must have shape (n, length) or (n, length, channels) with no empty axis, "
+            f"or be a list of series; got shape {tuple(array.shape)}."
+        )
+    n, length = array.shape[:2]
+    values = namespace(array).reshape(array, (n * length, -1))
+    return Series(values, np.arange(n + 1, dtype=np.int64) * length, Origin.of(X))
+
+
+def _pack_list(items: list[Any], name: str, first: int) -> Series:
+    if not items:
+        raise ValueError(f"{name} holds no series.")
+    arrays = [adopt(item, name) for item in items]
+    if len(set(map(type, arrays))) > 1:
+        arrays = [beside(array, arrays[0]) for array in arrays]
+    xp, shapes = namespace(arrays[0]), [array.shape for array in arrays]
+    if len({shape[1:] for shape in shapes}) > 1 or not all(shapes) or len(shapes[0]) > 2:
+        for i, shape in enumerate(shapes):
+            which = f"Series {first + i} of {name}"
+            if len(shape) not in (1, 2):
+                raise ValueError(
+                    f"{which} must have shape (length,) or (length, channels); got {tuple(shape)}."
+                )
+            check_channels(math.prod(shape[1:]), which, math.prod(shapes[0][1:]), f"series {first}")
+        arrays = [xp.reshape(array, (array.shape[0], 1)) for array in arrays]
+    if shapes[0][1:] == (0,):
+        raise ValueError(f"The series of {name} have no channels.")
+    if len({array.dtype for array in arrays}) > 1:
+        dtype = np.result_type(*{working_dtype(array) for array in arrays})
+        arrays = [cast(array, dtype) for array in arrays]
+    values = arrays[0] if len(arrays) == 1 else xp.concat(arrays)
+    values = values if values.ndim == 2 else values[:, None]
+    return Series(values, offsets_of([shape[0] for shape in shapes]), Origin.of(items[0]))
+
+
+def _strip_padding(packed: Series) -> Series:
+    xp, starts = namespace(packed.values), packed.offsets[:-1]
+    real = np.flatnonzero(~to_host(xp.all(xp.isnan(packed.values), axis=1)))
+    last_real = np.append(-1, real)[np.searchsorted(real, packed.offsets[1:])]
+    lengths = np.maximum(last_real + 1 - starts, 0)
+    values = xp.take(packed.values, beside(ranges(starts, lengths), packed.values), axis=0)
+    return Series(values, offsets_of(lengths), packed.origin)

@@ -1,0 +1,1 @@
+"""What the tests share: the backends under test, reference answers and data."""
