@@ -24,6 +24,7 @@ _HOMES = {
     "kmeans_plusplus": "api.kmeans",
     "linkage": "api.linkage",
     "load": "io.models",
+    "load_with_metadata": "io.models",
     "read_series": "io.read",
     "read_table": "io.read",
     "save": "io.models",
@@ -62,6 +63,7 @@ if TYPE_CHECKING:
     from warpcluster.estimators.sweep import sweep_k as sweep_k
     from warpcluster.estimators.zscore import ZScore as ZScore
     from warpcluster.io.models import load as load
+    from warpcluster.io.models import load_with_metadata as load_with_metadata
     from warpcluster.io.models import save as save
     from warpcluster.io.read import read_series as read_series
     from warpcluster.io.read import read_table as read_table
