@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from warpcluster.backends.cuda import why_unusable
 from warpcluster.backends.select import Placement
 from warpcluster.data.arrays import to_host
 
@@ -56,6 +57,8 @@ def make_target(name):
         from tests.cuda import standin
 
         standin.install()
+    if reason := why_unusable():
+        raise RuntimeError(f"The {name} tests need a GPU: {reason}")
     import array_api_compat.cupy
 
     options = {"backend": "portable"} if name == "cupy-portable" else {}
