@@ -88,7 +88,7 @@ class ZScore(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             measured = data.compute(placement, data.measure)
             scaling = [data.packed.origin.restore(vector) for vector in measured]
         for stale in "n_features_in_", "feature_names_in_":
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if data.is_table:
             validate_data(self, X, skip_check_array=True)
         self.mean_, self.mean_residual_, self.scale_ = scaling

@@ -208,17 +208,22 @@ class _Painter:
                 text.set(text=f"{name} ({size:,})", **self._lettering.style)
 
     def _number(self, ax: Axes, points: HostArray, colors: HostArray) -> None:
-        style = {"ha": "center", "va": "center_baseline", "zorder": 4, "in_layout": False}
-        style |= {"fontsize": 8 if len(points) <= _MOST_IN_LEGEND else 7, "color": "white"}
-        for point, name, color in zip(points, self.names, colors, strict=True):
+        style = dict(self._lettering.style, ha="center", va="center_baseline", in_layout=False)
+        style |= {
+            "zorder": 4,
+            "fontsize": 8 if len(points) <= _MOST_IN_LEGEND else 7,
+            "color": "white",
+        }
+        for (x, y), name, color in zip(points, self.names, colors, strict=True):
             if len(name) <= 3:  # a longer name is left to the legend
                 badge = {"boxstyle": "circle,pad=0.25", "facecolor": color * 0.8, "edgecolor": "w"}
-                ax.text(*point, name, bbox=badge, **style, **self._lettering.style)
+                ax.text(x, y, name, bbox=badge, **style)
 
     def _label(self, index: int, view: int) -> None:
         """Name the axes, once for panels that have theirs in common."""
         ax, (x_name, y_name, _) = self.panels.axes[index], self._scene.views[view]
-        style = self._lettering.style | {"fontsize": "medium" if self._views == 1 else "small"}
+        style = dict(self._lettering.style)
+        style["fontsize"] = "medium" if self._views == 1 else "small"
         if self.panels.is_lowest(index):
             ax.set_xlabel(x_name, **style)
         else:

@@ -32,7 +32,7 @@ class View(NamedTuple):
 
 
 class Scene(ABC):
-    """`X` is checked data, `rows` the samples to show, and `columns` maps columns to their names."""
+    """The samples `rows` of checked data. `columns` maps the columns to show to their names."""
 
     #: What the samples are called, and the inches that suit one panel.
     noun: str
@@ -81,7 +81,8 @@ class Scene(ABC):
         alpha = min(0.75, max(0.2, (3.5 if faint else 7) / math.sqrt(len(shapes) or 1)))
         ax.add_collection(LineCollection(shapes, colors=colors, alpha=alpha, linewidths=0.8))
         if lone := [index for index, line in enumerate(shapes) if len(line) == 1]:
-            ax.scatter(*np.vstack([shapes[i] for i in lone]).T, s=8, color=colors[lone])
+            x, y = _vertices([shapes[index] for index in lone]).T
+            ax.scatter(x, y, s=8, color=colors[lone])
 
     def paint_centers(self, ax: Axes, shapes: Any, colors: HostArray) -> HostArray:
         """Draw centres, and return the point at which to number each."""
@@ -143,10 +144,12 @@ class Points(Scene):
 
     def paint_members(self, ax: Axes, shapes: Any, colors: HostArray, faint: bool) -> None:
         size = min(20, max(2, 400 / math.sqrt(len(shapes) or 1)))
-        ax.scatter(*shapes.T, s=size, color=colors, alpha=0.7, linewidths=0, rasterized=size < 6)
+        x, y = shapes.T
+        ax.scatter(x, y, s=size, color=colors, alpha=0.7, linewidths=0, rasterized=size < 6)
 
     def paint_centers(self, ax: Axes, shapes: Any, colors: HostArray) -> HostArray:
-        ax.scatter(*shapes.T, s=30, color=colors * 0.8, edgecolors="black", zorder=3)
+        x, y = shapes.T
+        ax.scatter(x, y, s=30, color=colors * 0.8, edgecolors="black", zorder=3)
         return shapes
 
 

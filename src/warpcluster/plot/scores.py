@@ -33,7 +33,7 @@ def silhouettes(scores: Any, labels: Any, *, ax: Any = None) -> Any:
             "scores must hold a number from -1 to 1 for each sample, as silhouette_samples returns."
         )
     groups = Groups.of(labels, len(scores))
-    k, names = len(groups), groups.names if len(groups) <= _MOST_LABELLED else []
+    k, names = len(groups), list(groups.names) if len(groups) <= _MOST_LABELLED else []
     lettering = Lettering(names)
     ax = Panels(ax, 1, (5.5, max(4.2, 0.22 * k))).result
     # A band is as tall as its cluster is large, in a slot that has room for its label.

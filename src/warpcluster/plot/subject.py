@@ -83,7 +83,7 @@ def _choose(columns: Any, names: list[Any], width: int) -> list[int]:
         raise ValueError(f"There are {len(names)} names, but X has {width} columns or channels.")
     if columns is None:
         return list(range(width))
-    wanted = [columns] if np.isscalar(columns) else list(columns)
+    wanted: list[Any] = [columns] if np.isscalar(columns) else list(columns)
     chosen = [names.index(c) if isinstance(c, str) and c in names else c for c in wanted]
     if not chosen or not all(isinstance(c, int | np.integer) and 0 <= c < width for c in chosen):
         raise ValueError(
