@@ -1,0 +1,111 @@
+"""The metrics of linkage, k-medoids and the silhouette, and the checks on each one's input."""
+
+import math
+from dataclasses import dataclass
+from operator import length_hint
+from typing import Any
+
+from warpcluster.data.arrays import FLOAT64, Array, adopt, cast, namespace, to_host, working_dtype
+from warpcluster.data.checks import Extent, check_choice, check_scale
+from warpcluster.data.dtw_options import DTWOptions
+from warpcluster.data.matrices import check_distances, looks_like_distances, samples_in
+from warpcluster.data.series import Series, pack
+from warpcluster.data.vectors import check_vectors, unit_rows
+
+METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "dtw", "precomputed")
+_NO_DTW_OPTIONS = DTWOptions()
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A checked input, not yet moved or converted: vectors, `Series` or distances."""
+
+    data: Any
+    n: int
+    dtype: Any
+    #: The range of each column, for vectors.
+    extent: Extent | None = None
+
+    @property
+    def array(self) -> Array:
+        return self.data.values if isinstance(self.data, Series) else self.data
+
+    @property
+    def pair_work(self) -> float:
+        """The rough count of differences that one distance takes."""
+        if isinstance(self.data, Series):
+            return (self.array.shape[0] / self.n) ** 2 * self.data.channels
+        return 1 if self.extent is None else self.array.shape[1]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    dtw: DTWOptions = _NO_DTW_OPTIONS
+
+    def __post_init__(self) -> None:
+        check_choice("metric", self.name, METRICS)
+        if self.name != "dtw" and self.dtw != _NO_DTW_OPTIONS:
+            raise ValueError(
+                f"window, cost and latlon apply to metric='dtw' only; got metric={self.name!r}."
+            )
+
+    def check(self, X: Any) -> Checked:
+        if self.name == "dtw":
+            series = pack(X)
+            return Checked(series, len(series), self.dtw.check(X=series))
+        _refuse_series(X)
+        if self.name == "precomputed":
+            matrix = check_distances(X)
+            return Checked(matrix, samples_in(matrix), working_dtype(matrix))
+        vectors, extent = check_vectors(X)
+        (n, d), dtype = vectors.shape, working_dtype(vectors)
+        if self.name == "cosine":
+            _refuse_zero_rows(vectors)
+        else:
+            check_scale(extent, dtype, d)
+        return Checked(vectors, n, dtype, extent)
+
+    @property
+    def kernel(self) -> str:
+        """The metric that the primitives take between vectors from `encode`."""
+        return "sqeuclidean" if self.name == "cosine" else self.name
+
+    def encode(self, values: Array, dtype: Any) -> Array:
+        """Return vectors or distances as the primitives read them."""
+        if self.name != "cosine":
+            return cast(values, dtype)
+        # 1 - cos is half the squared distance between unit vectors, which does not cancel.
+        xp, wide = namespace(values), cast(values, FLOAT64)
+        tame = wide / xp.max(xp.abs(wide), axis=1, keepdims=True)
+        return cast(unit_rows(tame) * math.sqrt(0.5), dtype)
+
+
+def default_metric(X: Any) -> str:
+    """Return what `metric=None` means for `X`."""
+    _refuse_series(X)
+    array = adopt(X)
+    if array.ndim == 1:
+        return "precomputed"
+    if looks_like_distances(array):
+        raise ValueError(
+            "X is square and symmetric with a zero diagonal, so it looks like distances. Pass "
+            "metric='precomputed' if it is, or metric='euclidean' if its rows are vectors."
+        )
+    return "euclidean"
+
+
+def _refuse_series(X: Any) -> None:
+    listed = isinstance(X, list | tuple) and len(X) > 0 and hasattr(X[0], "__len__")
+    ragged = listed and len(set(map(length_hint, X))) > 1
+    if ragged or isinstance(X, Series) or getattr(X, "ndim", 0) == 3:
+        raise ValueError("X holds series, not vectors of one length; pass metric='dtw'.")
+
+
+def _refuse_zero_rows(vectors: Array) -> None:
+    xp = namespace(vectors)
+    has_direction = to_host(xp.any(vectors != 0, axis=1))
+    if not has_direction.all():
+        raise ValueError(
+            f"Row {has_direction.argmin()} of X is all zeros, so its cosine distance is undefined."
+        )

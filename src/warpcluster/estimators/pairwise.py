@@ -1,0 +1,43 @@
+"""What the estimators that work from pairwise distances share."""
+
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from typing import Any
+
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import validate_data
+
+from warpcluster.algorithms.samples import Samples
+from warpcluster.api.samples import open_samples
+from warpcluster.backends.select import Placement
+from warpcluster.data.dtw_options import DTWOptions
+from warpcluster.data.metrics import Checked, Metric
+
+
+class PairwiseClusterer(ClusterMixin, BaseEstimator, ABC):
+    def _measure(self, X: Any) -> Metric:
+        return Metric(self._metric_name(X), DTWOptions(self.window, self.cost, self.latlon))
+
+    def _metric_name(self, X: Any) -> str:
+        return self.metric
+
+    def _open(self, X: Checked, metric: Metric, *job: Any) -> AbstractContextManager[Samples]:
+        placement = Placement(self.device, self.backend, self.n_jobs, self.memory)
+        return open_samples(X, metric, placement, *job)
+
+    @abstractmethod
+    def _check_options(self, n: int) -> None:
+        """Refuse options that do not suit n samples, before any work."""
+
+    def _note_features(self, X: Any, checked: Checked, metric: Metric) -> None:
+        if metric.name == "dtw" or checked.array.ndim == 1:
+            vars(self).pop("feature_names_in_", None)
+            vars(self).pop("n_features_in_", None)
+        else:
+            validate_data(self, X, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.three_d_array = self.metric == "dtw"
+        return tags
