@@ -112,10 +112,12 @@ def history(
     record = getattr(final_step(model), "history_", None)
     if record is None:
         raise ValueError("The model has no history: fit a k-means with keep_history=True.")
-    steps = _choose_steps(steps, len(record.centers))
-    subject = Subject.of(model, X, [record.centers[t] for t in steps], kind, names, columns)
+    steps = _choose_steps(steps, len(record))
+    listed = isinstance(record.centers, list)
+    centers = [record.centers[t] if listed else record.centers[t, ...] for t in steps]
+    subject = Subject.of(model, X, centers, kind, names, columns)
     n_centers = subject.centers[0][1]
-    groups = [Groups.of(record.labels[t], subject.n_samples, n_centers) for t in steps]
+    groups = [Groups.of(record.labels[t, :], subject.n_samples, n_centers) for t in steps]
     views = _count_views(subject, _DEFAULT_CHANNELS if columns is None else _MOST_PANELS)
     painter = _Painter(subject, groups[-1], views, len(steps), ax, split=False)
     for index, (view, at) in enumerate(product(range(views), range(len(steps)))):
@@ -208,7 +210,8 @@ class _Painter:
                 text.set(text=f"{name} ({size:,})", **self._lettering.style)
 
     def _number(self, ax: Axes, points: HostArray, colors: HostArray) -> None:
-        style = dict(self._lettering.style, ha="center", va="center_baseline", in_layout=False)
+        style = dict(self._lettering.style)
+        style |= {"ha": "center", "va": "center_baseline", "in_layout": False}
         style |= {
             "zorder": 4,
             "fontsize": 8 if len(points) <= _MOST_IN_LEGEND else 7,

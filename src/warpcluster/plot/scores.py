@@ -72,27 +72,22 @@ def elbow(sweep: Any, *, ax: Any = None) -> Any:
     Returns
     -------
     Axes
-        Those of the inertia. The silhouette has a twin on the right, unless it is alone.
+        Those of the inertia. The silhouette has a twin on the right.
     """
     if not hasattr(sweep, "silhouette"):
         raise TypeError(f"sweep must be the result of sweep_k; got a {type(sweep).__name__}.")
-    order = np.argsort(sweep.k)
-    ks, inertia, scores = (
-        np.array(v, float)[order] for v in (sweep.k, sweep.inertia, sweep.silhouette)
-    )
-    ax = right = Panels(ax, 1, (5.5, 3.8)).result
-    blue, orange = colors(np.arange(2))
-    if np.isfinite(inertia).any():
-        ax.plot(ks, inertia, "o-", color=blue, markersize=4)
-        ax.set_ylabel("inertia", color=blue)
-        right = ax.twinx()
-        right.spines["top"].set_visible(ax.spines["top"].get_visible())
-    right.plot(ks, scores, "s--", color=orange, markersize=4)
+    order = np.argsort(sweep.ks)
+    ks = np.array(sweep.ks)[order]
+    ax = Panels(ax, 1, (5.5, 3.8)).result
+    right, (blue, orange) = ax.twinx(), colors(np.arange(2))
+    right.spines["top"].set_visible(ax.spines["top"].get_visible())
+    ax.plot(ks, sweep.inertia[order], "o-", color=blue, markersize=4)
+    ax.set_ylabel("inertia", color=blue)
+    right.plot(ks, sweep.silhouette[order], "s--", color=orange, markersize=4)
     right.set_ylabel("mean silhouette", color=orange)
-    if np.isfinite(scores).any():
-        best = ks[np.nanargmax(scores)]
-        line = ax.axvline(best, color="0.4", linestyle=":")
-        explain(ax, line, f"best silhouette: k = {best:.0f}")
+    if not np.isnan(sweep.silhouette).all():
+        line = ax.axvline(sweep.best_k, color="0.4", linestyle=":")
+        explain(ax, line, f"best silhouette: k = {sweep.best_k}")
     ax.set_xlabel("number of clusters, k")
     ax.locator_params(axis="x", integer=True, nbins=12)
     return ax
