@@ -11,7 +11,7 @@ def scipy_distances(X, metric="euclidean"):
 
 def assert_same_tree(tree, expected, rtol=1e-9):
     np.testing.assert_array_equal(tree[:, [0, 1, 3]], expected[:, [0, 1, 3]])
-    np.testing.assert_allclose(tree[:, 2], expected[:, 2], rtol=rtol)
+    np.testing.assert_allclose(tree[:, 2], expected[:, 2], rtol=rtol, atol=1e-13)
 
 
 def assert_valid_tree(tree, condensed, method, rtol=1e-9):

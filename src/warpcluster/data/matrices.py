@@ -66,9 +66,9 @@ def _first_fault(matrix: Array) -> str | None:
     # Distances from matrix products, or from 1 - correlation, are symmetric only to rounding.
     slack = math.sqrt(np.finfo(working_dtype(matrix)).eps)
     for top, left, upper, lower in _mirrored_tiles(matrix):
-        if xp.all(upper == lower.T) and xp.min(upper) >= 0 and xp.max(upper) < math.inf:
-            if top != left or not xp.any(xp.linalg.diagonal(upper) != 0):
-                continue
+        sound = xp.all(upper == lower.T) and xp.min(upper) >= 0 and xp.max(upper) < math.inf
+        if sound and not (top == left and xp.any(xp.linalg.diagonal(upper) != 0)):
+            continue
         upper, lower = to_host(upper), to_host(lower)
         room = slack * np.abs(upper).max(initial=0, where=np.isfinite(upper))
         if top == left:

@@ -79,7 +79,7 @@ class AgglomerativeClustering(PairwiseClusterer):
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise ValueError(
                 "Exactly one of n_clusters and distance_threshold must be None; got "
-                f"n_clusters={self.n_clusters!r} and distance_threshold={self.distance_threshold!r}."
+                f"{self.n_clusters!r} and {self.distance_threshold!r}."
             )
         if self.n_clusters is None:
             check_nonnegative("distance_threshold", self.distance_threshold)

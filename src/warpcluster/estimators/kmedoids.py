@@ -174,7 +174,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
     def _against_medoids(
         self, X: Any
     ) -> Iterator[tuple[Samples, Callable[[slice], Array], Origin]]:
-        """Place new samples, with a function from some of them to their distances to the medoids."""
+        """Place new samples, with a function from a slice of them to their medoid distances."""
         check_is_fitted(self)
         metric = self._measure(X)
         if metric.name == "precomputed":
