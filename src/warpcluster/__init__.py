@@ -20,7 +20,7 @@ _HOMES = {
     "dtw_paired": "api.dtw",
     "dtw_path": "api.dtw",
     "dtw_pdist": "api.dtw",
-    "kmeans_batch": "api.kmeans",
+    "kmeans_batch": "api.kmeans_batch",
     "kmeans_plusplus": "api.kmeans",
     "linkage": "api.linkage",
     "load": "io.models",
@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from warpcluster.api.dtw import dtw_paired as dtw_paired
     from warpcluster.api.dtw import dtw_path as dtw_path
     from warpcluster.api.dtw import dtw_pdist as dtw_pdist
-    from warpcluster.api.kmeans import kmeans_batch as kmeans_batch
+    from warpcluster.api.kmeans_batch import kmeans_batch as kmeans_batch
     from warpcluster.api.kmeans import kmeans_plusplus as kmeans_plusplus
     from warpcluster.api.linkage import cut as cut
     from warpcluster.api.linkage import linkage as linkage

@@ -1,5 +1,6 @@
 """The one place that picks a device and a backend."""
 
+import math
 import re
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,6 +13,7 @@ from warpcluster.backends.host import usable_cores
 from warpcluster.backends.protocol import Backend
 from warpcluster.data.arrays import Array, namespace
 from warpcluster.data.checks import check_choice, check_integer
+from warpcluster.data.dtw_options import DTWOptions
 
 BACKENDS = ("portable", "cpu", "cuda")
 #: `device="auto"` leaves a smaller job on the CPU, which does this much in the second or so that
@@ -86,3 +88,12 @@ class Placement:
     def _check_backend(self, native: str, device: str) -> None:
         if self.backend not in (None, "portable", native):
             raise ValueError(f"backend={self.backend!r} cannot run on device={device!r}.")
+
+
+def small_pair_shortcut(a: Array, b: Array, options: DTWOptions) -> float:
+    """Return the distance of a small pair in NumPy without opening a backend, or else NaN."""
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        from warpcluster.backends.cpu.dtw import small_pair_distance
+
+        return small_pair_distance(a, b, options)
+    return math.nan

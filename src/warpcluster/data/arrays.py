@@ -133,6 +133,16 @@ def beside(x: Array, other: Array) -> Array:
     return move(x, namespace(other), compat.device(other))
 
 
+def in_common(arrays: list[Array]) -> list[Array]:
+    """Return arrays from `adopt` in one library and of one dtype, ready to be joined."""
+    if len(set(map(type, arrays))) > 1:
+        arrays = [beside(array, arrays[0]) for array in arrays]
+    if len({array.dtype for array in arrays}) > 1:
+        dtype = np.result_type(*{working_dtype(array) for array in arrays})
+        arrays = [cast(array, dtype) for array in arrays]
+    return arrays
+
+
 @dataclass(frozen=True)
 class Origin:
     """The array library and the device that an input came from, where results go back to."""

@@ -9,7 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from warpcluster.data.arrays import Array, HostArray, adopt, cast, namespace, to_host, working_dtype
+from warpcluster.data.arrays import (
+    Array,
+    HostArray,
+    adopt,
+    cast,
+    is_array,
+    is_dask,
+    namespace,
+    to_host,
+    working_dtype,
+)
 
 _CHUNK_VALUES = 1 << 20
 
@@ -64,6 +74,19 @@ def check_weights(sample_weight: Any, n_samples: int) -> HostArray | None:
     if not weights.any():
         raise ValueError("Every sample_weight is zero; at least one must be positive.")
     return weights
+
+
+def check_output(out: Any, shape: tuple[int, ...]) -> Array:
+    """Check the `out` option, and return a flat view through which to write to it."""
+    xp = namespace(out) if is_array(out) and not is_dask(out) else None
+    if xp is None or out.dtype not in (xp.float32, xp.float64) or tuple(out.shape) != shape:
+        found = f"{out.dtype} of shape {tuple(out.shape)}" if xp else type(out).__name__
+        raise ValueError(f"out must be a float32 or float64 array of shape {shape}; got {found}.")
+    view = adopt(out, "out")
+    flags = getattr(view, "flags", None)
+    if not (getattr(flags, "c_contiguous", True) and getattr(flags, "writeable", True)):
+        raise ValueError("out must be writable and C-contiguous.")
+    return namespace(view).reshape(view, (-1,))
 
 
 def check_random_state(random_state: Any) -> np.random.Generator:

@@ -41,6 +41,10 @@ class DTWOptions:
         low = np.maximum(-self.radius - np.maximum(0, n - m), 1 - n)
         return low, np.minimum(self.radius + np.maximum(0, m - n), m - 1)
 
+    def cells(self, n: int, m: int) -> int:
+        """Return about how many cells the band of a pair holds."""
+        return min(n * m, min(n, m) * (2 * self.radius + 1 + abs(n - m)))
+
     def distances(self, costs: Array) -> Array:
         """Convert path costs to distances."""
         return costs if self.root else namespace(costs).sqrt(costs)

@@ -4,17 +4,19 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from warpcluster.data.arrays import (
     Array,
+    HostArray,
     Indices,
     Origin,
     adopt,
     beside,
-    cast,
+    in_common,
     namespace,
     to_host,
     working_dtype,
@@ -33,6 +35,11 @@ def ranges(starts: Indices, lengths: Indices) -> Indices:
     """Return `arange(start, start + length)` for each start and length, end to end."""
     offsets = offsets_of(lengths)
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def object_array(items: Sequence[Any]) -> HostArray:
+    """Return a 1-D array of the items themselves, even if they are arrays of one shape."""
+    return np.fromiter(items, object, len(items))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,6 +66,10 @@ class Series:
     @cached_property
     def longest(self) -> int:
         return int(self.lengths.max())
+
+    @property
+    def mean_length(self) -> int:
+        return int(self.offsets[-1]) // len(self)
 
     @cached_property
     def extent(self) -> Extent:
@@ -111,6 +122,11 @@ class Series:
         """Return series of the same lengths that hold other values."""
         return self if values is self.values else replace(self, values=values)
 
+    def unpack(self) -> HostArray:
+        """Return an object array of views, one for each series."""
+        ends = pairwise(self.offsets.tolist())
+        return object_array([self.values[start:stop, :] for start, stop in ends])
+
     def locate(self, step: int) -> tuple[int, int]:
         """Return the series that holds row `step` of `values`, and the position within it."""
         series = int(np.searchsorted(self.offsets, step, side="right")) - 1
@@ -162,9 +178,7 @@ def _pack_array(X: Any, name: str) -> Series:
 def _pack_list(items: list[Any], name: str, first: int) -> Series:
     if not items:
         raise ValueError(f"{name} holds no series.")
-    arrays = [adopt(item, name) for item in items]
-    if len(set(map(type, arrays))) > 1:
-        arrays = [beside(array, arrays[0]) for array in arrays]
+    arrays = in_common([adopt(item, name) for item in items])
     xp, shapes = namespace(arrays[0]), [array.shape for array in arrays]
     if len({shape[1:] for shape in shapes}) > 1 or not all(shapes) or len(shapes[0]) > 2:
         for i, shape in enumerate(shapes):
@@ -177,9 +191,6 @@ def _pack_list(items: list[Any], name: str, first: int) -> Series:
         arrays = [xp.reshape(array, (array.shape[0], 1)) for array in arrays]
     if shapes[0][1:] == (0,):
         raise ValueError(f"The series of {name} have no channels.")
-    if len({array.dtype for array in arrays}) > 1:
-        dtype = np.result_type(*{working_dtype(array) for array in arrays})
-        arrays = [cast(array, dtype) for array in arrays]
     values = arrays[0] if len(arrays) == 1 else xp.concat(arrays)
     values = values if values.ndim == 2 else values[:, None]
     return Series(values, offsets_of([shape[0] for shape in shapes]), Origin.of(items[0]))

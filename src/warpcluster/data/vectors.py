@@ -3,8 +3,12 @@
 import math
 from typing import Any
 
-from warpcluster.data.arrays import FLOAT64, Array, adopt, cast, namespace, working_dtype
-from warpcluster.data.checks import Extent, first_nonfinite
+import numpy as np
+
+from warpcluster.data.arrays import Array, adopt, cast, namespace, to_host, working_dtype
+from warpcluster.data.checks import Extent, check_scale, first_nonfinite, safe_range
+
+_CHUNK_VALUES = 1 << 20
 
 
 def check_vectors(X: Any, name: str = "X", first: int = 0) -> tuple[Array, Extent]:
@@ -31,8 +35,41 @@ def check_vectors(X: Any, name: str = "X", first: int = 0) -> tuple[Array, Exten
     return array, extent
 
 
+def check_directions(X: Array, extent: Extent, name: str) -> bool:
+    """Refuse vectors that have no direction, and tell whether all are of length 1 already."""
+    dtype, (n, d), unit = working_dtype(X), X.shape, True
+    check_scale(extent, dtype, d)
+    step = max(1, _CHUNK_VALUES // d)
+    for start in range(0, n, step):
+        lengths = to_host(_lengths(cast(X[start : min(start + step, n), :], dtype)))
+        if lengths.min() < safe_range(dtype, d)[0]:
+            raise ValueError(
+                f"Row {start + lengths.argmin()} of {name} is zero, or too near it for {dtype}, "
+                "so it has no direction for metric='cosine'."
+            )
+        unit = unit and bool(_is_unit(lengths).all())
+    return unit
+
+
 def unit_rows(X: Array) -> Array:
-    """Scale each vector along the last axis to length 1. Zero vectors stay zero."""
-    xp, wide = namespace(X), cast(X, FLOAT64)
-    norms = xp.sqrt(xp.vecdot(wide, wide))[..., None]
-    return cast(wide / xp.where(norms > 0, norms, xp.ones_like(norms)), working_dtype(X))
+    """Scale each vector along the last axis to length 1. Zero vectors stay zero.
+
+    So do those that have length 1 to rounding: a set of unit vectors is then used with no copy.
+    """
+    xp, X = namespace(X), cast(X, working_dtype(X))
+    lengths = _lengths(X)
+    return (
+        X / xp.where(_is_unit(lengths) | (lengths == 0), xp.ones_like(lengths), lengths)[..., None]
+    )
+
+
+def _lengths(X: Array) -> Array:
+    xp = namespace(X)
+    # CuPy's vecdot is a batch of tiny matrix products, which is slow.
+    return xp.sqrt(
+        np.vecdot(*[np.ascontiguousarray(X)] * 2) if xp is np else xp.sum(X * X, axis=-1)
+    )
+
+
+def _is_unit(lengths: Array) -> Array:
+    return abs(lengths - 1) <= 4 * float(np.finfo(working_dtype(lengths)).eps)

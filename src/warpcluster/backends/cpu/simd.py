@@ -79,6 +79,7 @@ for _symbol in (operator.add, operator.iadd):
     _define_operator(_symbol, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
 
 
 def _emit(signature: Any, build: Callable[..., Any]) -> tuple[Any, Any]:
@@ -86,17 +87,18 @@ def _emit(signature: Any, build: Callable[..., Any]) -> tuple[Any, Any]:
     return signature, lambda context, builder, _, args: build(builder, *args)
 
 
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+def call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     shape = ir.FunctionType(result, [arg.type for arg in args])
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Any) -> Any:
+    """Return a pointer to the LLVM type `kind` at a flat index of an array."""
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), Vector(array_type.dtype).llvm.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), kind.as_pointer())
 
 
-def _shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
+def shuffle(builder: Any, a: Any, b: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT32, len(order)), order))
 
 
@@ -107,7 +109,7 @@ def _least(builder: Any, a: Any, b: Any) -> Any:
 
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     while (half := vector.type.count // 2) > 0:
-        parts = [_shuffle(builder, vector, vector, [*range(at, at + half)]) for at in (0, half)]
+        parts = [shuffle(builder, vector, vector, [*range(at, at + half)]) for at in (0, half)]
         vector = combine(*parts)
     return builder.extract_element(vector, _INT32(0))
 
@@ -121,7 +123,9 @@ def lanes(typing: Any, array: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, *args), align=1)
+        return builder.load(
+            address(context, builder, array, *args, Vector(array.dtype).llvm), align=1
+        )
 
     return Vector(array.dtype)(array, types.intp), build
 
@@ -129,21 +133,21 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, array, *args[:2]), align=1)
+        builder.store(args[2], address(context, builder, array, *args[:2], vector.llvm), align=1)
 
-    return types.void(array, types.intp, Vector(array.dtype)), build
+    return types.void(array, types.intp, Vector(array.dtype, vector.count)), build
 
 
-def _spread(builder: Any, vector: Vector, value: Any) -> Any:
-    first = builder.insert_element(vector.llvm(ir.Undefined), value, _INT32(0))
-    return _shuffle(builder, first, first, [0] * vector.count)
+def spread(builder: Any, value: Any, count: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, count)(ir.Undefined), value, _INT32(0))
+    return shuffle(builder, first, first, [0] * count)
 
 
 @intrinsic
 def splat(typing: Any, array: Any, value: Any) -> Any:
     """`value` in every lane of a vector of `array`'s dtype."""
     vector = Vector(array.dtype)
-    return _emit(vector(array, array.dtype), lambda builder, _, x: _spread(builder, vector, x))
+    return _emit(vector(array, array.dtype), lambda builder, _, x: spread(builder, x, vector.count))
 
 
 @intrinsic
@@ -153,7 +157,7 @@ def load_splat(typing: Any, array: Any, index: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data
-        return _spread(builder, vector, builder.load(builder.gep(data, [args[1]])))
+        return spread(builder, builder.load(builder.gep(data, [args[1]])), vector.count)
 
     return vector(array, types.intp), build
 
@@ -169,17 +173,17 @@ def lane_numbers(typing: Any, array: Any) -> Any:
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once where the CPU can."""
     name = f"llvm.fmuladd.{a.suffix}"
-    return _emit(a(a, a, a), lambda builder, *args: _call(builder, name, a.llvm, *args))
+    return _emit(a(a, a, a), lambda builder, *args: call(builder, name, a.llvm, *args))
 
 
 @intrinsic
 def sqrt(typing: Any, a: Any) -> Any:
-    return _emit(a(a), lambda builder, x: _call(builder, f"llvm.sqrt.{a.suffix}", a.llvm, x))
+    return _emit(a(a), lambda builder, x: call(builder, f"llvm.sqrt.{a.suffix}", a.llvm, x))
 
 
 @intrinsic
 def absolute(typing: Any, a: Any) -> Any:
-    return _emit(a(a), lambda builder, x: _call(builder, f"llvm.fabs.{a.suffix}", a.llvm, x))
+    return _emit(a(a), lambda builder, x: call(builder, f"llvm.fabs.{a.suffix}", a.llvm, x))
 
 
 @intrinsic
@@ -232,3 +236,49 @@ def reduce_min(typing: Any, a: Any) -> Any:
 @intrinsic
 def reduce_add(typing: Any, a: Any) -> Any:
     return _emit(a.dtype(a), lambda builder, x: _fold(builder, x, builder.fadd))
+
+
+@intrinsic
+def store_bytes(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write lanes that hold whole numbers below 256 to a uint8 array, one byte each."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        whole = builder.fptosi(args[2], ir.VectorType(_INT32, vector.count))
+        narrow = builder.trunc(whole, ir.VectorType(ir.IntType(8), vector.count))
+        builder.store(narrow, address(context, builder, array, *args[:2], narrow.type), align=1)
+
+    return types.void(array, types.intp, vector), build
+
+
+@intrinsic
+def get(typing: Any, array: Any, index: Any) -> Any:
+    """The element at a flat index. Unlike `array[index]`, it spends nothing on negative ones."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        return builder.load(builder.gep(data, [args[1]]))
+
+    return array.dtype(array, types.intp), build
+
+
+@intrinsic
+def put(typing: Any, array: Any, index: Any, value: Any) -> Any:
+    """Set the element at a flat index."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        builder.store(args[2], builder.gep(data, [args[1]]))
+
+    return types.void(array, types.intp, array.dtype), build
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to fetch the element at a flat index into the cache. Any index is safe."""
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        pointer = address(context, builder, array, *args, ir.IntType(8))
+        read, middle_level, data = _INT32(0), _INT32(2), _INT32(1)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, middle_level, data)
+
+    return types.void(array, types.intp), build

@@ -5,6 +5,7 @@ Ctrl-C. Here the calling thread works too, so it sees Ctrl-C after any task, and
 the pool never wait for each other.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -44,6 +45,14 @@ class _Job(Generic[Task]):
             except BaseException as error:
                 self._error = error
 
+    def wait_for_deputy(self) -> None:
+        deputy = threading.Thread(target=self.help, name="warpcluster", daemon=True)
+        deputy.start()
+        try:
+            deputy.join()
+        finally:
+            self._tasks = iter(())
+
     def lead(self) -> None:
         self._drain()
         for busy in self._helping:
@@ -77,14 +86,34 @@ def _pool(process: int) -> _Pool:
     return _Pool()
 
 
-def run(work: Callable[[Task], object], tasks: Iterable[Task], n_jobs: int) -> None:
-    """Call `work` on each task, in no fixed order, on up to `n_jobs` threads."""
+def run(
+    work: Callable[[Task], object], tasks: Iterable[Task], n_jobs: int, *, long: bool = False
+) -> None:
+    """Call `work` on each task, in no fixed order, on up to `n_jobs` threads.
+
+    If a task may be `long`, the calling thread only waits, and so still sees Ctrl-C at once.
+    """
     tasks = iter(tasks)
     first = list(islice(tasks, n_jobs))
-    if len(first) < 2:
+    if len(first) < 2 and not long:
         for task in chain(first, tasks):
             work(task)
         return
     job = _Job(work, chain(first, tasks))
     _pool(os.getpid()).enlist(job.help, len(first) - 1)
+    if long:
+        job.wait_for_deputy()
     job.lead()
+
+
+def task_size(nanoseconds: float, n_jobs: int) -> float:
+    """Return how long each task of a job should take: long beside the cost of handing it over,
+    yet short enough to balance the threads and to answer Ctrl-C."""
+    return min(max(nanoseconds / (4 * n_jobs if n_jobs > 1 else 1), 1.5e5), 1e7)
+
+
+def shares(count: int, nanoseconds_each: float, n_jobs: int, multiple: int = 1) -> list[slice]:
+    """Cut `range(count)` into tasks, at multiples of `multiple`."""
+    tasks = math.ceil(count * nanoseconds_each / task_size(count * nanoseconds_each, n_jobs))
+    size = multiple * max(1, math.ceil(count / max(tasks, 1) / multiple))
+    return [slice(at, min(at + size, count)) for at in range(0, count, size)]

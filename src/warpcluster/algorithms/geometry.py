@@ -1,0 +1,83 @@
+"""What the Lloyd loop needs to know of a kind of data: how to measure it, and how to average it.
+
+Centres are on the host, with leading axes (runs, k): one array of vectors, or an object array of
+series. A run is one restart on one problem; all runs of a call advance together.
+"""
+
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from warpcluster.blocks.protocol import Block, Blocks
+from warpcluster.data.arrays import Array, HostArray, Indices
+
+#: The last columns of a tally. The columns before them change whenever a cluster's members do.
+WEIGHT, COST = -2, -1
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """A division of the samples into k clusters, for each of some runs.
+
+    It says how to label any sample, so a block that has lost its labels can make them again.
+    """
+
+    #: A number for each run, under which blocks file what they know of it.
+    runs: Indices
+    #: The problem of each run.
+    owners: Indices
+    centers: HostArray
+    #: Given labels, of shape (runs, n). Without them, each sample goes to its nearest centre.
+    labels: HostArray | None = None
+    #: Tells this partition from every other, in any process.
+    token: bytes = field(init=False, default_factory=lambda: os.urandom(12))
+
+    @classmethod
+    def of_centers(cls, centers: HostArray) -> "Partition":
+        """One run for each problem, from centres of shape (problems, k, ...)."""
+        return cls(np.arange(len(centers)), np.arange(len(centers)), centers)
+
+    @classmethod
+    def of_labels(cls, labels: HostArray, k: int) -> "Partition":
+        """One run for each problem, from labels of shape (problems, n), with no centres yet."""
+        return replace(cls.of_centers(np.empty((len(labels), k))), labels=labels)
+
+
+class Geometry(Protocol):
+    @property
+    def can_cycle(self) -> bool:
+        """Whether an update can raise the inertia, so that labellings can cycle."""
+
+    @property
+    def squared(self) -> bool:
+        """Whether a cost is the square of a distance."""
+
+    def as_centers(self, samples: HostArray) -> HostArray:
+        """Turn what `Blocks.take` returns into centres."""
+
+    def costs(self, block: Block, owners: Indices, points: HostArray) -> Array:
+        """Return the cost from each of the (runs, t) centres to each sample: (runs, t, n)."""
+
+    def assign(self, block: Block, partition: Partition) -> tuple[Array, Array]:
+        """Return each sample's label and cost, both (runs, n). Given labels cost nothing."""
+
+    def tally(self, block: Block, total: Array | None, partition: Partition) -> Array:
+        """Add a block to a float64 tally of each cluster, of shape (runs, k, columns)."""
+
+    def start(self, blocks: Blocks, partition: Partition) -> HostArray:
+        """Return the centres that the first update of given labels starts from."""
+
+    def update(
+        self, blocks: Blocks, partition: Partition, tally: HostArray, going: HostArray, notes: Any
+    ) -> HostArray:
+        """Return the next centres of the runs where `going` is True. An empty cluster keeps its.
+
+        `notes` is a dict that lasts for the fit.
+        """
+
+
+def converged(previous: HostArray, current: HostArray, tol: float) -> HostArray:
+    """The stopping test of k-means and of DBA. A rise counts no less than a fall; NaN fails."""
+    return abs(previous - current) < tol * previous

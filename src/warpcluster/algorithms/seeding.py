@@ -1,0 +1,152 @@
+"""The starts of k-means, for several runs at once. Every random number is drawn on the host."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from warpcluster.algorithms.geometry import Geometry
+from warpcluster.blocks.protocol import Block, Blocks, tile_size
+from warpcluster.data.arrays import Array, HostArray, Indices, to_host
+from warpcluster.progress import Progress
+
+
+def trials_for(k: int) -> int:
+    """Return how many candidates greedy k-means++ weighs for each centre."""
+    return 2 + int(math.log(k))
+
+
+def centers_at(blocks: Blocks, geometry: Geometry, owners: Indices, indices: Indices) -> HostArray:
+    """Return centres on the samples `indices`, of shape (runs, t)."""
+    centers = geometry.as_centers(blocks.take(owners.repeat(indices.shape[1]), indices.ravel()))
+    return centers.reshape(*indices.shape, *centers.shape[1:])
+
+
+def random_samples(blocks: Blocks, owners: Indices, k: int, rng: np.random.Generator) -> Indices:
+    """Return k different samples for each run, drawn in proportion to their weights."""
+    weights = blocks.weights
+    odds = (None if weights is None else weights[owner] / weights[owner].sum() for owner in owners)
+    return np.array([rng.choice(blocks.n, k, replace=False, p=p) for p in odds])
+
+
+def random_partition(
+    blocks: Blocks, owners: Indices, k: int, rng: np.random.Generator
+) -> HostArray:
+    """Return random labels for each run that leave no cluster empty."""
+    labels = rng.integers(k, size=(len(owners), blocks.n), dtype=np.int32)
+    np.put_along_axis(labels, random_samples(blocks, owners, k, rng), np.arange(k)[None], axis=1)
+    return labels
+
+
+def plusplus(
+    blocks: Blocks,
+    geometry: Geometry,
+    owners: Indices,
+    k: int,
+    rng: np.random.Generator,
+    progress: bool | None,
+) -> tuple[HostArray, Indices]:
+    """Return greedy k-means++ centres, (runs, k, ...), and the samples that they are on.
+
+    Each candidate is drawn in two stages, a tile and then a sample within it, so that only the
+    tiles' sums and the candidates ever leave the blocks.
+    """
+    runs, tile = np.arange(len(owners)), tile_size(blocks.n)
+    draws = rng.random((len(owners), k, trials_for(k)))
+    chosen = np.empty((len(owners), k), np.int64)
+    if blocks.weights is None:
+        chosen[:, :1] = draws[:, 0, :1] * blocks.n
+    else:
+        chosen[:, :1] = _pick(blocks.weights[owners, None, :], draws[:, 0, :1])[0]
+    indices, candidates = chosen[:, :1], centers_at(blocks, geometry, owners, chosen[:, :1])
+    centers, winners = candidates.repeat(k, axis=1), np.zeros_like(runs)
+    with Progress(progress, "k-means++", k) as bar:
+        for count in range(k):
+            seeds = _Seeds(geometry, owners, centers[:, :count], winners, tile)
+            weighed = zip(*blocks.map(seeds.weigh, candidates), strict=True)
+            sums, starts = (np.concatenate(parts, axis=-1) for parts in weighed)
+            winners = sums.sum(axis=2).argmin(axis=1)
+            centers[:, count], chosen[:, count] = candidates[runs, winners], indices[runs, winners]
+            bar.advance()
+            if count + 1 < k:
+                seeds = _Seeds(geometry, owners, centers[:, : count + 1], winners, tile)
+                masses = sums[runs, winners]
+                tiles, fractions = _pick(masses[:, None, :], draws[:, count + 1])
+                indices = sum(blocks.map(seeds.locate, starts[tiles], fractions))
+                # Once every sample is on a centre, the remaining centres repeat the first.
+                indices = np.where(masses.any(axis=1, keepdims=True), indices, chosen[:, :1])
+                candidates = centers_at(blocks, geometry, owners, indices)
+    blocks.map(Block.forget)
+    return centers, chosen
+
+
+def _pick(masses: HostArray, draws: HostArray) -> tuple[Indices, HostArray]:
+    """Turn each draw from [0, 1) into a place along the last axis of `masses`, never one of no
+    mass if there is another, and into how far through that place's mass the draw fell."""
+    ends = masses.cumsum(axis=-1, dtype=np.float64)
+    whole = ends[..., -1]
+    targets = np.minimum(draws * whole, np.nextafter(whole, -1))
+    places = (ends > targets[..., None]).argmax(axis=-1)
+    end, mass = (np.take_along_axis(x, places[..., None], axis=-1)[..., 0] for x in (ends, masses))
+    return places, np.maximum(1 - (end - targets) / np.where(mass > 0, mass, 1), 0)
+
+
+@dataclass(frozen=True)
+class _Seeds:
+    """The centres chosen so far. Each block keeps its samples' costs to the closest of them."""
+
+    geometry: Geometry
+    owners: Indices
+    centers: HostArray
+    #: Which of its candidates became each run's last centre.
+    winners: Indices
+    tile: int
+
+    def weigh(self, block: Block, candidates: HostArray) -> tuple[HostArray, Indices]:
+        """Return what each tile would cost with each candidate added, and where the tiles start."""
+        closest = self._closest(block)
+        costs = self.geometry.costs(block, self.owners, candidates)
+        closest = costs[:, 0, :] if closest is None else closest
+        if math.prod(candidates.shape[:2]) * 8 <= block.allowance:
+            block.state["candidates"] = costs
+        sums = block.backend.capped_sums(
+            costs, closest, self.owners, block.device_weights, self.tile
+        )
+        return to_host(sums), np.arange(block.start, block.stop, self.tile)
+
+    def locate(self, block: Block, starts: Indices, fractions: HostArray) -> Indices:
+        """Return the sample at each fraction of the tile at each start; 0 if it is elsewhere."""
+        here = (block.start <= starts) & (starts < block.stop)
+        if not here.any():
+            return np.zeros_like(starts)
+        xp, n = block.backend.xp, len(block)
+        samples = (here * (starts - block.start))[..., None] + np.arange(self.tile)
+        inside, samples = samples < n, np.minimum(samples, n - 1)
+        places = block.backend.asarray(
+            (samples + n * np.arange(len(starts))[:, None, None]).ravel()
+        )
+        masses = to_host(xp.take(xp.reshape(self._closest(block), (-1,)), places))
+        masses = masses.reshape(samples.shape) * inside
+        if block.weights is not None:
+            masses = masses * block.weights[self.owners[:, None, None], samples]
+        return here * (starts + _pick(masses, fractions)[0])
+
+    def _closest(self, block: Block) -> Array:
+        """Bring the block's costs up to date with the centres, and return them: (runs, n), or None
+        while there is no centre."""
+        xp, wanted = block.backend.xp, self.centers.shape[1]
+        count, closest = block.state.get("closest", (0, None))
+        tried = block.state.pop("candidates", None)
+        while count < wanted:
+            if tried is not None and count == wanted - 1:
+                rows = block.backend.asarray(
+                    np.arange(len(self.owners)) * tried.shape[1] + self.winners
+                )
+                costs = xp.take(xp.reshape(tried, (-1, len(block))), rows, axis=0)
+            else:
+                costs = self.geometry.costs(block, self.owners, self.centers[:, count : count + 1])[
+                    :, 0, :
+                ]
+            count, closest = count + 1, costs if closest is None else xp.minimum(closest, costs)
+        block.state["closest"] = count, closest
+        return closest

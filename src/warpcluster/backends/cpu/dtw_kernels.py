@@ -1,0 +1,344 @@
+"""DTW with one pair in each SIMD lane.
+
+One pair alone waits on its chain of min-then-add, so a group of pairs of similar lengths is
+interleaved as [step][channel][lane] and advances in lockstep. A sweep along the columns keeps four
+rows in registers, and only the last of them goes to memory. Cells past the end of a lane's series
+hold leftovers, which no real cell reads. Nothing is fused, so the bits are those of `portable`.
+
+Everything lives in one scratch array, whose parts start at `Layout`'s offsets.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from warpcluster.backends.cpu.jit import inlined, inner, kernel
+from warpcluster.backends.cpu.simd import (
+    absolute,
+    get,
+    lanes,
+    less,
+    load,
+    load_splat,
+    minimum,
+    put,
+    select,
+    splat,
+    sqrt,
+    store,
+    store_bytes,
+)
+from warpcluster.data.arrays import HostArray
+
+ROWS = 4
+#: The integers that a group keeps for each lane: two lengths, and the cell that backtracking is at.
+STATE = 4
+_HEIGHT, _WIDTH, _ROW, _COLUMN = range(STATE)
+_FAR = 1 << 40
+_ALIGNMENT = 64
+
+
+class Layout(NamedTuple):
+    costs: int  # each lane's path cost
+    a: int  # the row series, interleaved
+    b: int  # the column series, interleaved
+    above: int  # the row above the sweep
+    tails: int  # for each column, the sweep's four rows, where some lane ends in them
+    walls: int  # for each j - i, infinity in the lanes whose band leaves it out
+
+
+def scratch_size(height: int, width: int, channels: int, lane_count: int) -> int:
+    return ((height + width + 4 * ROWS) * (channels + 1) + (ROWS + 1) * width) * lane_count
+
+
+@inlined
+def _lay_out(scratch: HostArray, height: int, width: int, channels: int) -> Layout:
+    W = lanes(scratch)
+    costs = -np.int64(scratch.ctypes.data) % _ALIGNMENT // scratch.itemsize
+    b = costs + W + (height + ROWS) * channels * W
+    above = b + width * channels * W
+    return Layout(costs, costs + W, b, above, above + width * W, above + (ROWS + 1) * width * W)
+
+
+@inner
+def _interleave(
+    scratch: HostArray,
+    at: int,
+    values: HostArray,
+    offsets: HostArray,
+    which: HostArray,
+    first: int,
+    count: int,
+    repeated: bool,
+    state: HostArray,
+    slot: int,
+) -> None:
+    """Put series `which[first + lane]` in each lane, or `which[first]` in all if `repeated`."""
+    W, channels = lanes(scratch), values.shape[1]
+    for lane in range(count):
+        series = get(which, first if repeated else first + lane)
+        start = get(offsets, series)
+        length = get(offsets, series + 1) - start
+        put(state, lane * STATE + slot, length)
+        if not repeated:
+            for t in range(length * channels):
+                put(scratch, at + t * W + lane, get(values, start * channels + t))
+        elif lane == 0:
+            for t in range(length * channels):
+                store(scratch, at + t * W, load_splat(values, start * channels + t))
+
+
+@inlined
+def _band(state: HostArray, lane: int, radius: int) -> tuple[int, int]:
+    excess = get(state, lane * STATE + _WIDTH) - get(state, lane * STATE + _HEIGHT)
+    return min(excess, 0) - radius, max(excess, 0) + radius
+
+
+@inner
+def _build_walls(
+    scratch: HostArray, at: int, state: HostArray, count: int, radius: int, low: int, high: int
+) -> None:
+    """Fill the table for each j - i that a sweep meets: from `low - 3` to `high + 3`."""
+    W, first, stop = lanes(scratch), low - ROWS + 1, high + ROWS
+    for entry in range(stop - first):
+        store(scratch, at + entry * W, splat(scratch, 0))
+    for lane in range(count):
+        lane_low, lane_high = _band(state, lane, radius)
+        for offset in range(first, lane_low):
+            put(scratch, at + (offset - first) * W + lane, np.inf)
+        for offset in range(lane_high + 1, stop):
+            put(scratch, at + (offset - first) * W + lane, np.inf)
+
+
+@inlined
+def _cell(scratch: HostArray, step: Any, diagonal: Any, up: Any, left: Any, bit: int) -> Any:
+    """Return a cell, and its move as `bit` for up plus twice that for left."""
+    before = minimum(diagonal, left)
+    zero = splat(scratch, 0)
+    move = select(less(up, diagonal), splat(scratch, bit), zero)
+    move = select(less(left, minimum(diagonal, up)), splat(scratch, 2 * bit), move)
+    return step + minimum(before, up), move
+
+
+@inlined
+def _sweep(
+    scratch: HostArray,
+    at: Layout,
+    channels: int,
+    root: bool,
+    i: int,
+    columns: tuple[int, int],
+    clear: tuple[int, int],
+    wall: int,
+    keep_from: int,
+    moves: Any,
+    move_at: int,
+    count: int,
+) -> None:
+    """Compute rows i to i + 3 over `columns`. Those in `clear` are inside every lane's band."""
+    W = lanes(scratch)
+    stride = channels * W
+    a = at.a + i * stride
+    a0, a1 = load(scratch, a), load(scratch, a + stride)
+    a2, a3 = load(scratch, a + 2 * stride), load(scratch, a + 3 * stride)
+    c0 = c1 = c2 = c3 = splat(scratch, np.inf)
+    if columns[0] > 0:
+        corner = load(scratch, at.above + (columns[0] - 1) * W)
+    else:
+        corner = c0 if i else splat(scratch, 0)
+    for j in range(columns[0], columns[1]):
+        b = load(scratch, at.b + j * stride)
+        d0, d1, d2, d3 = a0 - b, a1 - b, a2 - b, a3 - b
+        if root and channels == 1:
+            s0, s1, s2, s3 = absolute(d0), absolute(d1), absolute(d2), absolute(d3)
+        else:
+            s0, s1, s2, s3 = d0 * d0, d1 * d1, d2 * d2, d3 * d3
+        if channels > 1:
+            channel = W
+            while channel < stride:
+                b = load(scratch, at.b + j * stride + channel)
+                d0 = load(scratch, a + channel) - b
+                d1 = load(scratch, a + channel + stride) - b
+                d2 = load(scratch, a + channel + 2 * stride) - b
+                d3 = load(scratch, a + channel + 3 * stride) - b
+                s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
+                channel += W
+            if root:
+                s0, s1, s2, s3 = sqrt(s0), sqrt(s1), sqrt(s2), sqrt(s3)
+        if j < clear[0] or j >= clear[1]:
+            w = wall + j * W
+            s0, s1 = s0 + load(scratch, w), s1 + load(scratch, w - W)
+            s2, s3 = s2 + load(scratch, w - 2 * W), s3 + load(scratch, w - 3 * W)
+        up = load(scratch, at.above + j * W)
+        n0, m0 = _cell(scratch, s0, corner, up, c0, 1)
+        n1, m1 = _cell(scratch, s1, c0, n0, c1, 4)
+        n2, m2 = _cell(scratch, s2, c1, n1, c2, 16)
+        n3, m3 = _cell(scratch, s3, c2, n2, c3, 64)
+        corner, c0, c1, c2, c3 = up, n0, n1, n2, n3
+        store(scratch, at.above + j * W, c3)
+        if moves is not None:
+            # The next column overwrites the bytes of the unused lanes.
+            store_bytes(moves, move_at + j * count, (m0 + m1) + (m2 + m3))
+        if j >= keep_from:
+            tail = at.tails + j * ROWS * W
+            store(scratch, tail, c0)
+            store(scratch, tail + W, c1)
+            store(scratch, tail + 2 * W, c2)
+            store(scratch, tail + 3 * W, c3)
+
+
+@inner
+def _fill(
+    scratch: HostArray,
+    at: Layout,
+    state: HostArray,
+    count: int,
+    channels: int,
+    radius: int,
+    root: bool,
+    moves: Any,
+) -> tuple[int, int]:
+    """Compute a group, and leave its path costs at `at.costs`.
+
+    Returns the band's least j - i and the columns of a sweep, which place a cell in `moves`.
+    """
+    W = lanes(scratch)
+    height = width = low = high = 0
+    shortest = narrowest = inner_high = _FAR
+    inner_low = -_FAR
+    for lane in range(count):
+        n, m = get(state, lane * STATE + _HEIGHT), get(state, lane * STATE + _WIDTH)
+        height, width = max(height, n), max(width, m)
+        shortest, narrowest = min(shortest, n), min(narrowest, m)
+        lane_low, lane_high = _band(state, lane, radius)
+        low, high = min(low, lane_low), max(high, lane_high)
+        inner_low, inner_high = max(inner_low, lane_low), min(inner_high, lane_high)
+    low, high = max(low, -height - ROWS), min(high, width)
+    if inner_low > -height - ROWS or inner_high < width:
+        _build_walls(scratch, at.walls, state, count, radius, low, high)
+    for j in range(width):
+        store(scratch, at.above + j * W, splat(scratch, np.inf))
+    span = min(width, high - low + ROWS)
+    for i in range(0, height, ROWS):
+        columns = max(0, i + low), min(width, i + high + ROWS)
+        clear = i + inner_low + ROWS - 1, i + inner_high + 1
+        wall = at.walls + (ROWS - 1 - low - i) * W
+        ending = i + ROWS >= shortest
+        keep_from = narrowest - 1 if ending else _FAR
+        move_at = (i // ROWS * span - columns[0]) * count
+        _sweep(
+            scratch, at, channels, root, i, columns, clear, wall, keep_from, moves, move_at, count
+        )
+        if ending:
+            for lane in range(count):
+                row = get(state, lane * STATE + _HEIGHT) - 1 - i
+                if 0 <= row < ROWS:
+                    column = get(state, lane * STATE + _WIDTH) - 1
+                    cost = get(scratch, at.tails + (column * ROWS + row) * W + lane)
+                    put(scratch, at.costs + lane, cost)
+    return low, span
+
+
+@inner
+def _backtrack(
+    moves: HostArray,
+    low: int,
+    span: int,
+    state: HostArray,
+    count: int,
+    spans: HostArray,
+    starts: HostArray,
+    first: int,
+) -> None:
+    """Walk every lane's path back. The lanes take turns, as each step waits for its own load."""
+    for lane in range(count):
+        i, j = get(state, lane * STATE + _HEIGHT) - 1, get(state, lane * STATE + _WIDTH) - 1
+        put(state, lane * STATE + _ROW, i)
+        put(state, lane * STATE + _COLUMN, j)
+        start = get(starts, first + lane)
+        put(spans, 2 * start, 0)
+        put(spans, 2 * (start + i) + 1, j)
+    walking = True
+    while walking:
+        walking = False
+        for lane in range(count):
+            i, j = get(state, lane * STATE + _ROW), get(state, lane * STATE + _COLUMN)
+            if i > 0:
+                walking = True
+                cell = (i >> 2) * span + j - max(0, (i & -ROWS) + low)
+                move = np.int64(get(moves, cell * count + lane)) >> 2 * (i & 3)
+                row = 2 * (get(starts, first + lane) + i)
+                # Both ends are written at every step, which needs no branch: the last write wins.
+                put(spans, row, j)
+                j += (move & 1) - 1
+                put(spans, row - 1, j)
+                put(state, lane * STATE + _ROW, i + (move >> 1 & 1) - 1)
+                put(state, lane * STATE + _COLUMN, j)
+
+
+@kernel
+def align(
+    a: HostArray,
+    a_offsets: HostArray,
+    b: HostArray,
+    b_offsets: HostArray,
+    rows: HostArray,
+    cols: HostArray,
+    places: HostArray,
+    crossing: tuple[int, int, int, bool],
+    size: tuple[int, int],
+    radius: int,
+    root: bool,
+    scratch: HostArray,
+    state: HostArray,
+    costs: HostArray,
+    moves: Any,
+    spans: Any,
+    starts: Any,
+) -> None:
+    """Compute one patch: a list if it has `places`, or else each row against each column.
+
+    `crossing` places the latter: (row stride, column stride, 0) for a rectangle, or (0, 0, m) for
+    a triangle of m series, and then whether the patch is on the diagonal. With `moves` for
+    scratch, the path of pair p of a list goes to `spans`, from row `starts[p]` on.
+    """
+    W, channels, listed = lanes(scratch), a.shape[1], len(places) > 0
+    row_stride, column_stride, m, diagonal = crossing
+    at = _lay_out(scratch, size[0], size[1], channels)
+    for first in range(0, len(cols), W):
+        count = min(W, len(cols) - first)
+        _interleave(scratch, at.b, b, b_offsets, cols, first, count, count < 0, state, _WIDTH)
+        repeated = True
+        top, bottom = 0, first + count - 1 if diagonal else len(rows)
+        if listed:
+            top, bottom = first, first + 1
+            for lane in range(count):
+                repeated &= get(rows, first + lane) == get(rows, first)
+        for p in range(top, bottom):
+            _interleave(scratch, at.a, a, a_offsets, rows, p, count, repeated, state, _HEIGHT)
+            low, span = _fill(scratch, at, state, count, channels, radius, root, moves)
+            if moves is not None:
+                _backtrack(moves, low, span, state, count, spans, starts, first)
+            i = get(rows, p)
+            for lane in range(max(0, p + 1 - first) if diagonal else 0, count):
+                j = get(cols, first + lane)
+                if listed:
+                    place = get(places, first + lane)
+                elif m:
+                    place = min(i, j) * (2 * m - min(i, j) - 3) // 2 + max(i, j) - 1
+                else:
+                    place = i * row_stride + j * column_stride
+                put(costs, place, get(scratch, at.costs + lane))
+
+
+@kernel
+def is_tame(a: HostArray, b: HostArray, least: float, most: float) -> bool:
+    """Tell whether no value is beyond `most`, or NaN, and some differ by at least `least`."""
+    varied = False
+    for x in (a, b):
+        for step in range(x.shape[0]):
+            for channel in range(x.shape[1]):
+                if not abs(x[step, channel]) <= most:
+                    return False
+                varied |= abs(x[step, channel] - a[0, channel]) >= least
+    return varied
