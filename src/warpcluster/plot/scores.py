@@ -19,7 +19,7 @@ def silhouettes(scores: Any, labels: Any, *, ax: Any = None) -> Any:
     Parameters
     ----------
     scores : array of shape (n,)
-        From `silhouette_samples`.
+        From `silhouette_samples`. NaN, for a sample that it did not draw, is left out.
     labels : array of shape (n,)
     ax : Axes, optional
 
@@ -28,11 +28,12 @@ def silhouettes(scores: Any, labels: Any, *, ax: Any = None) -> Any:
     Axes
     """
     scores = to_host(adopt(scores, "scores")).astype(np.float64)
-    if scores.ndim != 1 or not scores.size or not np.all(np.abs(scores) <= 1):
+    if scores.ndim != 1 or np.isnan(scores).all() or np.any(np.abs(scores) > 1):
         raise ValueError(
             "scores must hold a number from -1 to 1 for each sample, as silhouette_samples returns."
         )
-    groups = Groups.of(labels, len(scores))
+    groups, drawn = Groups.of(labels, len(scores)), ~np.isnan(scores)
+    groups, scores = Groups(groups.names, groups.codes[drawn]), scores[drawn]
     k, names = len(groups), list(groups.names) if len(groups) <= _MOST_LABELLED else []
     lettering = Lettering(names)
     ax = Panels(ax, 1, (5.5, max(4.2, 0.22 * k))).result
