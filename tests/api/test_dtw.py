@@ -49,7 +49,7 @@ def test_the_result_has_the_wider_precision(target, dtype, rng):
 
 
 def test_the_date_line_makes_no_difference(target, rng):
-    east = [x + (20, 178) for x in reference.ragged(rng, 6, 5, 20, channels=2)]
+    east = [np.add(x, (20, 178)) for x in reference.ragged(rng, 6, 5, 20, channels=2)]
     wrapped = [np.stack([x[:, 0], (x[:, 1] + 180) % 360 - 180], axis=1) for x in east]
     one, other = (
         wc.dtw_pdist(target.series(X), latlon=True, **target.options) for X in (east, wrapped)

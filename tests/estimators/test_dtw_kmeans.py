@@ -121,7 +121,9 @@ def test_center_length(target, rng, init):
 
 
 def test_the_date_line_makes_no_difference(target, rng):
-    east = [x + (10 * (i % 2), 179) for i, x in enumerate(reference.ragged(rng, 16, 4, 9, 2))]
+    east = [
+        np.add(x, (10 * (i % 2), 179)) for i, x in enumerate(reference.ragged(rng, 16, 4, 9, 2))
+    ]
     wrapped = [np.stack([x[:, 0], (x[:, 1] + 180) % 360 - 180], axis=1) for x in east]
     model = wc.DTWKMeans(
         2, latlon=True, n_init=1, center_length=6, random_state=0, **target.options
@@ -136,7 +138,7 @@ def test_the_date_line_makes_no_difference(target, rng):
 def test_channels_are_checked_and_lengths_are_not(rng):
     model = wc.DTWKMeans(2).fit(rng.random((9, 5, 2)))
     assert model.predict([rng.random((1, 2)), rng.random((70, 2))]).shape == (2,)
-    with pytest.raises(ValueError, match="X has 3 channel.*the model has 2"):
+    with pytest.raises(ValueError, match=r"X has 3 channel.*the model has 2"):
         model.predict(rng.random((9, 5, 3)))
 
 

@@ -56,13 +56,23 @@ def _farthest(block: Block, geometry: Geometry, partition: Partition) -> tuple[H
     return costs.max(axis=1), block.start + costs.argmax(axis=1)
 
 
-def labels_of(block: Block, geometry: Geometry, partition: Partition) -> Array:
-    """Return a block's labels, of shape (n, runs)."""
+def labels_of(blocks: Blocks, geometry: Geometry, partition: Partition) -> Array:
+    """Return every sample's labels, of shape (n, runs)."""
+    like = np.empty((0, len(partition.runs)), np.int32)
+    return blocks.gather(_labels, geometry, partition, like=like)
+
+
+def _labels(block: Block, geometry: Geometry, partition: Partition) -> Array:
     return geometry.assign(block, partition)[0].T
 
 
-def distances_of(block: Block, geometry: Geometry, partition: Partition) -> Array:
-    """Return a block's distances to every centre of one run, of shape (n, k)."""
+def distances_of(blocks: Blocks, geometry: Geometry, partition: Partition) -> Array:
+    """Return every sample's distances to the centres of one run, of shape (n, k)."""
+    like = np.empty((0, partition.centers.shape[1]), geometry.dtype)
+    return blocks.gather(_distances, geometry, partition, like=like)
+
+
+def _distances(block: Block, geometry: Geometry, partition: Partition) -> Array:
     costs = geometry.costs(block, partition.owners, partition.centers)[0, ...]
     return (block.backend.xp.sqrt(costs) if geometry.squared else costs).T
 

@@ -40,6 +40,10 @@ class DTWGeometry:
     shortcuts: ClassVar[bool] = True
 
     @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.averager.dtype
+
+    @property
     def can_cycle(self) -> bool:
         return self.restart or self.averager.options.root or self.averager.average == "series"
 

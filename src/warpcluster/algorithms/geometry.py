@@ -47,6 +47,10 @@ class Partition:
 
 class Geometry(Protocol):
     @property
+    def dtype(self) -> np.dtype[Any]:
+        """The precision of the centres and the costs."""
+
+    @property
     def can_cycle(self) -> bool:
         """Whether an update can raise the inertia, so that labellings can cycle."""
 

@@ -71,7 +71,7 @@ def fit(blocks: Blocks, geometry: Geometry, settings: Settings) -> Fit:
     winners = every["inertia"].reshape(-1, len(problems)).argmin(axis=0) * len(problems) + problems
     best = Outcome(**{name: values[winners] for name, values in every.items()})
     final = Partition(winners, problems, best.centers)
-    labels = blocks.gather(labels_of, geometry, final)
+    labels = labels_of(blocks, geometry, final)
     histories = None
     if settings.keep_history:
         histories = _replay(
@@ -115,7 +115,7 @@ def _replay(
     for step in range(best.n_iter.max() + 1):
         centers = np.stack([trail[min(step, len(trail) - 1)][0] for trail in best.trail])
         partition = replace(final, centers=centers, labels=None if step else given)
-        labels.append(blocks.gather(labels_of, geometry, partition))
+        labels.append(labels_of(blocks, geometry, partition))
         if partition.labels is not None:
             for costs, cost in zip(
                 inertia, blocks.sum(add_given_costs, geometry, partition), strict=True

@@ -36,7 +36,7 @@ def lloyd(
     keep_trail: bool,
     bar: Progress,
 ) -> Outcome:
-    """Alternate assignment and update from `start` until each run stops, always on an assignment."""
+    """Alternate assignment and update until each run stops, which is always on an assignment."""
     runs = len(start.runs)
     trail = object_array([[] for _ in range(runs)])
     end = Outcome(

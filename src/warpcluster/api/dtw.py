@@ -200,6 +200,10 @@ def _matrix(
     shape = (len(x) * (len(x) - 1) // 2,) if y is None else (len(x), len(y))
     count = math.prod(shape)
     target = None if out is None else check_output(out, shape)
+    for name, X in packed.items():
+        on_host = isinstance(target, np.ndarray) and isinstance(X.values, np.ndarray)
+        if on_host and np.may_share_memory(target, X.values):
+            raise ValueError(f"out shares memory with {name}, which it would overwrite.")
     with placement.open(x.values, _work(options, x, x if y is None else y, count)) as on:
         if target is None and x.origin.xp is None and not on.on_host:
             # The result is bound for the host, so the GPU need not hold all of it.

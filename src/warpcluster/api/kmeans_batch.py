@@ -81,9 +81,7 @@ class KMeansBatch:
             with open_blocks(
                 space, problems.padded(group), placement, None, both.dtype, k, runs=len(group)
             ) as blocks:
-                labels.append(
-                    blocks.gather(labels_of, geometry, Partition.of_centers(centers[group]))
-                )
+                labels.append(labels_of(blocks, geometry, Partition.of_centers(centers[group])))
         return problems.unpad(labels)
 
 

@@ -123,6 +123,6 @@ class Problems:
             if array.ndim != 2 or 0 in array.shape or array.shape[1] != arrays[0].shape[1]:
                 raise ValueError(
                     "Each problem must have shape (n, n_features), with the same features and no "
-                    f"empty axis; X[{at}] has {tuple(array.shape)}, and X[0] {tuple(arrays[0].shape)}."
+                    f"empty axis; X[{at}] has {array.shape}, and X[0] {arrays[0].shape}."
                 )
         return Series.join(in_common(arrays))

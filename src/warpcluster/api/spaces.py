@@ -7,6 +7,7 @@ import numpy as np
 
 from warpcluster.algorithms.dba import AVERAGES, Averager
 from warpcluster.algorithms.dtw_geometry import DTWGeometry
+from warpcluster.algorithms.geometry import Geometry
 from warpcluster.algorithms.seeding import trials_for
 from warpcluster.algorithms.vector_geometry import VectorGeometry
 from warpcluster.blocks.sources import Profile, SeriesSource, VectorSource
@@ -40,10 +41,10 @@ class VectorSpace:
         check_scale(profile.extent, profile.dtype, profile.channels)
         return VectorGeometry(profile.dtype, self.metric == "cosine")
 
-    def cast(self, centers: HostArray, geometry: Any, *, starting: bool) -> HostArray:
+    def cast(self, centers: HostArray, geometry: Geometry, *, starting: bool) -> HostArray:
         """Return centres from `read_centers` as the geometry holds them."""
         centers = np.ascontiguousarray(centers, geometry.dtype)
-        return unit_rows(centers) if starting and geometry.cosine else centers
+        return unit_rows(centers) if starting and self.metric == "cosine" else centers
 
     def work(self, profile: Profile, k: int) -> float:
         """Return the differences that one assignment takes."""
@@ -84,8 +85,8 @@ class SeriesSpace:
         rules = self.average, self.max_iter, self.tol, self.length
         return DTWGeometry(Averager(self.options, profile.dtype, *rules, west), self.restart)
 
-    def cast(self, centers: HostArray, geometry: Any, *, starting: bool) -> HostArray:
-        centers = object_array([center.astype(geometry.averager.dtype) for center in centers])
+    def cast(self, centers: HostArray, geometry: Geometry, *, starting: bool) -> HostArray:
+        centers = object_array([center.astype(geometry.dtype) for center in centers])
         return geometry.as_centers(centers) if starting else centers
 
     def work(self, profile: Profile, k: int) -> float:

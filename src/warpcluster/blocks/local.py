@@ -33,7 +33,8 @@ class Demands:
 
 
 class LocalBlocks:
-    """See `Blocks`. `first` is the index of the source's first sample in the whole data set."""
+    """See `Blocks`. If the source is part of a data set, `first` is the index of its first
+    sample there, and `share` is its share of what this process may keep between passes."""
 
     def __init__(
         self,
@@ -42,18 +43,18 @@ class LocalBlocks:
         weights: HostArray | None,
         demands: Demands,
         first: int = 0,
+        share: float = 1,
     ) -> None:
         self.n, self.problems, self.weights = source.profile.n, source.problems, weights
         self.backend, self._demands, self._first = backend, demands, first
         same = source.profile.dtype == demands.dtype
         self._source = source if same else source.in_dtype(demands.dtype)
-        self._block_bytes, self._kept_bytes = backend.budget // 8, backend.budget * 3 // 4
-        self._state_bytes = backend.budget // 4
+        block, kept, state = backend.budget // 8, backend.budget // 2, backend.budget // 4
         if backend.on_host:
-            self._block_bytes = min(self._block_bytes, _HOST_BLOCK_BYTES)
+            block = min(block, _HOST_BLOCK_BYTES)
             if backend.memory is None:
-                self._kept_bytes = min(self._kept_bytes, _HOST_KEPT_BYTES)
-                self._state_bytes = min(self._state_bytes, _HOST_KEPT_BYTES)
+                kept, state = min(kept, _HOST_KEPT_BYTES), min(state, _HOST_KEPT_BYTES)
+        self._block_bytes, self._kept_bytes, self._state_bytes = block, kept * share, state * share
         self._cut()
 
     def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
@@ -68,17 +69,16 @@ class LocalBlocks:
 
         return self._patiently(add_all)
 
-    def gather(self, function: Callable[..., Array], *args: Any) -> Array:
+    def gather(self, function: Callable[..., Array], *args: Any, like: HostArray) -> Array:
         def join_all() -> Array:
             if len(self._blocks) == 1 or not isinstance(self._source.values, np.ndarray):
                 parts = [function(block, *args) for block in self._visit()]
                 return parts[0] if len(parts) == 1 else namespace(parts[0]).concat(parts)
-            joined: Any = None
+            # Primitives put the samples on their last axis, so this order takes no transposing.
+            joined = np.empty((self.n, *like.shape[1:]), like.dtype, order="F")
             for block in self._visit():
-                part = to_host(function(block, *args))
-                if joined is None:
-                    joined = np.empty_like(part, shape=(self.n, *part.shape[1:]))
-                joined[block.start - self._first : block.stop - self._first] = part
+                rows = slice(block.start - self._first, block.stop - self._first)
+                joined[rows] = to_host(function(block, *args))
             return joined
 
         return self._patiently(join_all)

@@ -70,8 +70,11 @@ class Blocks(Protocol):
         `function(block, total, *args)` adds a block's share to `total`, which is None at first.
         """
 
-    def gather(self, function: Callable[..., Array], *args: Any) -> Array:
-        """Join the results of `function(block, *args)`, which has a row for each sample."""
+    def gather(self, function: Callable[..., Array], *args: Any, like: HostArray) -> Array:
+        """Join the results of `function(block, *args)`, which has a row for each sample.
+
+        `like` is such a result for no samples.
+        """
 
     def take(self, owners: Indices, indices: Indices) -> HostArray:
         """Return sample `indices[i]` of problem `owners[i]` on the host, for each i: vectors as

@@ -133,21 +133,21 @@ class Series:
         return series, step - int(self.offsets[series])
 
 
-def pack(X: Any, name: str = "X", first: int = 0) -> Series:
-    """Check a data set and pack it. Messages count its series from `first`."""
+def pack(X: Any, name: str = "X") -> Series:
+    """Check a data set and pack it."""
     if isinstance(X, Series):
         return X
     listed = isinstance(X, list | tuple) or getattr(getattr(X, "dtype", None), "kind", "") == "O"
-    packed = _pack_list(list(X), name, first) if listed else _pack_array(X, name)
+    packed = _pack_list(list(X), name) if listed else _pack_array(X, name)
     if packed.values.shape[0] and not math.isfinite(packed.extent.peak):
         packed = _strip_padding(packed)
     if not packed.lengths.all():
-        raise ValueError(f"Series {first + packed.lengths.argmin()} of {name} is empty.")
+        raise ValueError(f"Series {packed.lengths.argmin()} of {name} is empty.")
     if not math.isfinite(packed.extent.peak):
         step, channel, what = first_nonfinite(packed.values)
         series, position = packed.locate(step)
         raise ValueError(
-            f"Series {first + series} of {name} has {what} at position {position}, channel "
+            f"Series {series} of {name} has {what} at position {position}, channel "
             f"{channel}. Only trailing steps that are NaN in every channel are read as padding."
         )
     return packed
@@ -175,19 +175,19 @@ def _pack_array(X: Any, name: str) -> Series:
     return Series(values, np.arange(n + 1, dtype=np.int64) * length, Origin.of(X))
 
 
-def _pack_list(items: list[Any], name: str, first: int) -> Series:
+def _pack_list(items: list[Any], name: str) -> Series:
     if not items:
         raise ValueError(f"{name} holds no series.")
     arrays = in_common([adopt(item, name) for item in items])
     xp, shapes = namespace(arrays[0]), [array.shape for array in arrays]
     if len({shape[1:] for shape in shapes}) > 1 or not all(shapes) or len(shapes[0]) > 2:
         for i, shape in enumerate(shapes):
-            which = f"Series {first + i} of {name}"
+            which = f"Series {i} of {name}"
             if len(shape) not in (1, 2):
                 raise ValueError(
                     f"{which} must have shape (length,) or (length, channels); got {tuple(shape)}."
                 )
-            check_channels(math.prod(shape[1:]), which, math.prod(shapes[0][1:]), f"series {first}")
+            check_channels(math.prod(shape[1:]), which, math.prod(shapes[0][1:]), "series 0")
         arrays = [xp.reshape(array, (array.shape[0], 1)) for array in arrays]
     if shapes[0][1:] == (0,):
         raise ValueError(f"The series of {name} have no channels.")

@@ -10,8 +10,8 @@ from warpcluster.data.series import Series
 EARTH_RADIUS_KM = 6371.0088
 
 
-def check_degrees(X: Series, name: str, first: int = 0) -> None:
-    """Refuse series that are not latitude and longitude. Messages count series from `first`."""
+def check_degrees(X: Series, name: str) -> None:
+    """Refuse series that are not latitude and longitude."""
     if X.channels != 2:
         raise ValueError(
             f"latlon=True needs 2 channels, latitude then longitude, but {name} has {X.channels}."
@@ -21,7 +21,7 @@ def check_degrees(X: Series, name: str, first: int = 0) -> None:
         step = int(np.argmax(np.abs(latitudes) > 90))
         series, position = X.locate(step)
         raise ValueError(
-            f"Series {first + series} of {name} has latitude {latitudes[step]:g} at position "
+            f"Series {series} of {name} has latitude {latitudes[step]:g} at position "
             f"{position}, which is beyond 90 degrees. The channels are latitude, then longitude."
         )
 

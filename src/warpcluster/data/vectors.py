@@ -11,11 +11,8 @@ from warpcluster.data.checks import Extent, check_scale, first_nonfinite, safe_r
 _CHUNK_VALUES = 1 << 20
 
 
-def check_vectors(X: Any, name: str = "X", first: int = 0) -> tuple[Array, Extent]:
-    """Return `X` as a finite array of shape (n, d), not yet converted, and its extent.
-
-    Messages count its rows from `first`.
-    """
+def check_vectors(X: Any, name: str = "X") -> tuple[Array, Extent]:
+    """Return `X` as a finite array of shape (n, d), not yet converted, and its extent."""
     array = adopt(X, name)
     shape = tuple(array.shape)
     if len(shape) != 2:
@@ -31,7 +28,7 @@ def check_vectors(X: Any, name: str = "X", first: int = 0) -> tuple[Array, Exten
     extent = Extent.of(array)
     if not math.isfinite(extent.peak):
         row, column, what = first_nonfinite(array)
-        raise ValueError(f"{name} has {what} in row {first + row}, column {column}.")
+        raise ValueError(f"{name} has {what} in row {row}, column {column}.")
     return array, extent
 
 

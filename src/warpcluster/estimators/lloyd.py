@@ -79,12 +79,12 @@ class LloydEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     def predict(self, X: Any) -> Array:
         """Return the index of each sample's nearest centre; a tie goes to the lowest."""
         with self._measuring(X) as (data, blocks, geometry, centers):
-            return data.restore(blocks.gather(labels_of, geometry, centers)[:, 0])
+            return data.restore(labels_of(blocks, geometry, centers)[:, 0])
 
     def transform(self, X: Any) -> Array:
         """Return each sample's distance to each centre, of shape (n_samples, n_clusters)."""
         with self._measuring(X, every_center=True) as (data, blocks, geometry, centers):
-            return data.restore(blocks.gather(distances_of, geometry, centers))
+            return data.restore(distances_of(blocks, geometry, centers))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the inertia of `X` about the fitted centres. `y` is ignored."""

@@ -128,7 +128,7 @@ def _transpose(
 
 @inner
 def fill_panel(panel: HostArray, X: HostArray, starts: HostArray, count: int, d: int) -> None:
-    """Put the `count` samples whose flat indices in `X` are `starts` into `panel[feature][lane]`."""
+    """Put the `count` samples at the flat indices `starts` of `X` into `panel[feature][lane]`."""
     W = lanes(panel)
     width = REGISTERS * W
     for lane in range(count, width):
