@@ -1,4 +1,4 @@
-"""These tests start worker processes. They run only when this folder is named: `pytest tests/dask`."""
+"""These tests start worker processes, so they run only when named: `pytest tests/dask`."""
 
 import pytest
 
