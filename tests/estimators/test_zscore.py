@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -53,3 +54,23 @@ def test_per_series_takes_any_length_and_has_no_inverse(rng):
     assert_array_equal(scaler.transform([[1, 5], [9, 7]]), [[-1, 1], [1, -1]])
     with pytest.raises(ValueError, match="cannot be inverted"):
         scaler.inverse_transform([[1, -1]])
+
+
+def test_rows_scaled_as_series_keep_their_column_names():
+    frame = pd.DataFrame({"may": [0.0, 9], "june": [4.0, 1]})
+    scaler = wc.ZScore(per="series").set_output(transform="pandas")
+    pd.testing.assert_frame_equal(scaler.fit_transform(frame), wc.zscore(frame, per="series"))
+    with pytest.raises(ValueError, match="no columns to name"):
+        scaler.fit_transform([[0, 1], [1, 2, 3]])
+
+
+def test_in_a_pipeline_it_makes_units_irrelevant():
+    tracks, _ = wc.datasets.storm_tracks(20, random_state=0)
+    firsts = np.array([track[0] for track in tracks])
+    for last, X, other in [
+        (wc.KMeans(3, random_state=0), firsts, firsts * (1024, 1)),
+        (wc.DTWKMeans(3, random_state=0), tracks, [track * (1024, 1) for track in tracks]),
+    ]:
+        model = make_pipeline(wc.ZScore(), last)
+        labels = model.fit_predict(X)
+        assert_array_equal(model.fit(other).predict(other), labels)

@@ -10,6 +10,7 @@ from warpcluster.algorithms import zscore
 from warpcluster.api.zscore import Unscaled, reads_as_table
 from warpcluster.backends.select import Placement
 from warpcluster.data.arrays import Array, beside
+from warpcluster.data.forms import count_axes
 from warpcluster.data.series import Series, check_channels
 
 
@@ -37,9 +38,9 @@ class ZScore(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         What rounding took from `mean_`; it keeps data with a huge offset exact.
     n_channels_ : int, or None after a table
     n_features_in_ : int
-        After a table only.
+        After a 2-D array. Later input is held to it only for ``per="feature"``.
     feature_names_in_ : ndarray of str
-        After a DataFrame that was read as a table.
+        The same, after a DataFrame.
     """
 
     def __init__(
@@ -77,6 +78,13 @@ class ZScore(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             )
         return self._rewrite(data, zscore.unstandardize)
 
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        """Return the names of the columns, which scaling leaves as they are."""
+        check_is_fitted(self)
+        if not hasattr(self, "n_features_in_"):
+            raise ValueError("ZScore was fitted on series, which have no columns to name.")
+        return super().get_feature_names_out(input_features)
+
     @property
     def _placement(self) -> Placement:
         return Placement(self.device, self.backend, self.n_jobs)
@@ -89,7 +97,7 @@ class ZScore(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             scaling = [data.packed.origin.restore(vector) for vector in measured]
         for stale in "n_features_in_", "feature_names_in_":
             self.__dict__.pop(stale, None)
-        if data.is_table:
+        if count_axes(X) == 2:
             validate_data(self, X, skip_check_array=True)
         self.mean_, self.mean_residual_, self.scale_ = scaling
         self.n_channels_ = None if data.is_table else data.packed.channels
