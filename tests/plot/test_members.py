@@ -87,8 +87,10 @@ def test_data_and_centres_are_in_the_same_units():
     model = make_pipeline(wc.ZScore(), wc.KMeans(3, random_state=0)).fit(X)
     means = [X[model[-1].labels_ == label].mean(axis=0) for label in range(3)]
     assert_allclose(points(wc.plot.clusters(model, X), 1), means)
-    model = make_pipeline(wc.ZScore(per="series"), wc.DTWKMeans(2)).fit(TRACKS)
-    assert wc.plot.clusters(model, TRACKS)[1].get_ylim()[1] < 5
+    assert_allclose(points(wc.plot.clusters(model, X, centers=X[:3]), 1), X[:3])
+    for last in wc.DTWKMeans(2), wc.AgglomerativeClustering(metric="dtw"):
+        model = make_pipeline(wc.ZScore(per="series"), last).fit(TRACKS)
+        assert wc.plot.clusters(model, TRACKS)[1].get_ylim()[1] < 5
     model = wc.KMeans(3, metric="cosine").fit(X)
     assert_allclose(np.hypot(*points(wc.plot.clusters(model, X), 0).T), 1)
 
@@ -165,6 +167,8 @@ def test_bad_input_is_refused(options, message):
 
 
 def test_what_a_model_lacks_is_named():
+    with pytest.raises(TypeError, match="X comes second"):
+        wc.plot.clusters(X, LABELS)
     with pytest.raises(ValueError, match="call fit first"):
         wc.plot.clusters(wc.KMeans(3), X)
     with pytest.raises(ValueError, match="keep_history=True"):

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import hsv_to_rgb
 
-from warpcluster.data.arrays import HostArray, Indices, is_array, to_host
+from warpcluster.data.arrays import HostArray, Indices, is_array, is_dask, to_host
 
 #: A cluster is shown with at least this many members, however small its share.
 _LEAST_SHOWN = 5
@@ -32,7 +32,7 @@ class Groups:
     @classmethod
     def of(cls, labels: Any, n_samples: int, n_centers: int | None = None) -> "Groups":
         """Read labels of any kind. Integers index the centres, which may have no member."""
-        labels = to_host(labels) if is_array(labels) else np.asarray(labels)
+        labels = to_host(labels) if is_array(labels) and not is_dask(labels) else np.asarray(labels)
         if labels.shape != (n_samples,):
             raise ValueError(
                 f"The labels have shape {labels.shape}, but there are {n_samples} samples."

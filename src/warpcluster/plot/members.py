@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 
 from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.data.checks import check_flag
+from warpcluster.data.forms import is_listed
 from warpcluster.plot.groups import Groups
 from warpcluster.plot.panels import Panels
 from warpcluster.plot.scenes import Curves, Points, Scene
@@ -43,8 +44,8 @@ def clusters(
     X : vectors or series
         The data that was clustered. For other data, pass its labels and `centers` instead.
     centers : array or list of series, optional
-        By default the model's, if it has any. Those of a `Pipeline` are brought back to the units
-        of `X`; where that is not defined, `X` is drawn scaled.
+        In the units of `X`. By default the model's, if it has any. Those of a `Pipeline` are
+        brought back to these units; where that is not defined, `X` is drawn scaled.
     kind : {"vectors", "series", "tracks"}, optional
         A scatter, on the two principal axes if there are more than two columns; curves over time
         with a panel for each of up to 64 channels; or latitude against unwrapped longitude.
@@ -62,10 +63,16 @@ def clusters(
     Axes, or an array of them if there are several panels
     """
     last = final_step(model)
-    centers = getattr(last, "cluster_centers_", None) if centers is None else centers
+    labels = getattr(last, "labels_", last)
+    if is_listed(labels) or np.ndim(labels) != 1:
+        raise TypeError("The first argument must be a fitted model or its labels; X comes second.")
+    if centers is None:
+        centers = getattr(last, "cluster_centers_", None)
+    else:
+        model = last  # given centres are in the units of X already
     subject = Subject.of(model, X, [centers], kind, names, columns)
     centers, n_centers = subject.centers[0] or (None, None)
-    groups = Groups.of(getattr(last, "labels_", last), subject.n_samples, n_centers)
+    groups = Groups.of(labels, subject.n_samples, n_centers)
     views = _count_views(subject, _MOST_PANELS)
     if split is None:
         crowded = subject.scene_type is Curves and _MOST_OVERLAID < len(groups) <= _MOST_PANELS
@@ -124,7 +131,7 @@ def history(
         panel = painter.paint(index, view, groups[at], subject.centers[at][0])
         if view == 0:
             inertia = float(record.inertia[steps[at]])
-            figure = f"{inertia:,.0f}" if 1e3 <= inertia < 1e10 else f"{inertia:.4g}"
+            figure = f"{inertia:,.0f}" if 1e3 <= inertia < 1e7 else f"{inertia:.4g}"
             painter.title(panel, f"step {steps[at]}: inertia {figure}")
     return painter.panels.result
 
@@ -192,7 +199,9 @@ class _Painter:
             ax.update_datalim(np.vstack(placed))
             placed = placed if only is None else placed[only : only + 1]
             ends = scene.paint_centers(ax, placed, groups.colors[clusters])
-            if only is None and self._views == 1 and len(groups) <= _MOST_NUMBERED:
+            # Curves end side by side, so a legend serves them better while there is one.
+            fewest = _MOST_IN_LEGEND + 1 if isinstance(scene, Curves) else 1
+            if only is None and self._views == 1 and fewest <= len(groups) <= _MOST_NUMBERED:
                 self._number(ax, ends, groups.colors)
         scene.frame(ax, view)
         self._label(index, view)

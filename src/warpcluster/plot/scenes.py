@@ -78,7 +78,7 @@ class Scene(ABC):
         self._aspect, self.size = aspect, (6 / shape, 6 * shape)
 
     def paint_members(self, ax: Axes, shapes: Any, colors: HostArray, faint: bool) -> None:
-        alpha = min(0.75, max(0.2, (3.5 if faint else 7) / math.sqrt(len(shapes) or 1)))
+        alpha = min(0.75, max(0.1, (2.5 if faint else 7) / math.sqrt(len(shapes) or 1)))
         ax.add_collection(LineCollection(shapes, colors=colors, alpha=alpha, linewidths=0.8))
         if lone := [index for index, line in enumerate(shapes) if len(line) == 1]:
             x, y = _vertices([shapes[index] for index in lone]).T
@@ -86,8 +86,8 @@ class Scene(ABC):
 
     def paint_centers(self, ax: Axes, shapes: Any, colors: HostArray) -> HostArray:
         """Draw centres, and return the point at which to number each."""
-        width = float(np.clip(0.6 * ax.bbox.height / ax.figure.dpi, 1.1, 2.2))
-        halo = [withStroke(linewidth=1.8 * width, foreground="white")]
+        width = float(np.clip(0.9 * ax.bbox.height / ax.figure.dpi, 1.1, 2.2))
+        halo = [withStroke(linewidth=1.6 * width, foreground="white")]
         ax.add_collection(
             LineCollection(
                 shapes, colors=colors * 0.8, linewidths=width, path_effects=halo, zorder=3

@@ -70,10 +70,10 @@ def _in_common_units(
 
     A projection is made of the scaled data, or the column of the largest unit would fill it.
     """
-    if not keep_scaled:
+    if not keep_scaled and all(getattr(step, "per", None) != "series" for step in scaler):
         try:
             return X, [c if c is None else scaler.inverse_transform(c) for c in centers]
-        except (AttributeError, ValueError):
+        except (AttributeError, ValueError):  # no inverse, or none for centres of this shape
             pass
     return scaler.transform(X), centers
 
