@@ -24,7 +24,7 @@ _MODELS = {
     "KMeans": ("estimators.kmeans", "KMeans"),
     "KMedoids": ("estimators.kmedoids", "KMedoids"),
     "ZScore": ("estimators.zscore", "ZScore"),
-    "KMeansBatch": ("api.kmeans", "KMeansBatch"),
+    "KMeansBatch": ("api.kmeans_batch", "KMeansBatch"),
 }
 _CLASSES = _MODELS | {"History": ("algorithms.history", "History")}
 _BIT_GENERATORS = {
