@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 from cuda.bindings import nvrtc
 from cuda.pathfinder import find_nvidia_binary_utility
 
 from tests.cuda.cache import cached
 from warpcluster.backends.cuda.launch import OPTIONS
+from warpcluster.backends.cuda.wavefront import Job
 
 
 @dataclass
@@ -39,6 +41,8 @@ class Compiled:
             target = re.search(r"BRA.*`\((\S+)\)", instruction)
             if target and starts.get(target[1], at) < at:
                 spans.append((starts[target[1]], at + 1))
+        # Code placed after the end of the kernel also jumps backwards, but is no loop.
+        spans = [s for s in spans if not any(text == "EXIT" for _, text in code[s[0] : s[1]])]
         inner = [s for s in spans if not any(s != t and s[0] <= t[0] < t[1] <= s[1] for t in spans)]
         return [[instruction for _, instruction in code[start:stop]] for start, stop in inner]
 
@@ -58,6 +62,7 @@ def _fetch(program, what):
 @cache
 def compile_kernel(source, expression, architecture):
     options = [*OPTIONS, "-ftz=true", f"-arch={architecture}", "--ptxas-options=-v"]
+    options.append("--diag-suppress=177")  # a constant that only the file's other kernels use
 
     def build(path):
         program = _checked(*nvrtc.nvrtcCreateProgram(source.encode(), b"kernel.cu", 0, [], []))
@@ -87,3 +92,12 @@ def compile_kernel(source, expression, architecture):
     path = cached((source, expression, options, nvrtc.nvrtcVersion()[1:]), ".json", build)
     facts = json.loads(path.read_text())
     return Compiled(path.with_name(facts.pop("cubin")), **facts)
+
+
+def dtw_instructions_a_cell(dtype, channels, band=None, record=False):
+    """Count every instruction of the wavefront's inner loop for sm_90, over the cells it does."""
+    job = Job(np.dtype(dtype), channels, False, record, 256, 256, band)
+    layout = job.layout(8)
+    kernel = job.kernel(layout)
+    loops = compile_kernel(kernel.source, kernel.expression, "sm_90").loops()
+    return max(map(len, loops)) / (layout.rows * layout.columns)

@@ -89,6 +89,10 @@ class Device:
         gpu.waits += 1
 
     @property
+    def attributes(self):
+        return {"MultiProcessorCount": 2}
+
+    @property
     def mem_info(self):
         return max(gpu.size - gpu.used, 0), gpu.size
 

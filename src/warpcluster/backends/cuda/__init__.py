@@ -1,6 +1,8 @@
 """CUDA kernels, launched through CuPy. Importing this package does not import CuPy."""
 
 from warpcluster.backends.cuda.devices import describe_gpus, why_unusable
+from warpcluster.backends.cuda.dtw import CudaDTW
+from warpcluster.backends.cuda.linkage import CudaLinkage
 from warpcluster.backends.cuda.workspace import CupyWorkspace
 from warpcluster.backends.portable import PortableBackend
 from warpcluster.backends.protocol import Backend
@@ -12,7 +14,7 @@ class PortableOnCupy(CupyWorkspace, PortableBackend):
     """The array API code, on a GPU."""
 
 
-class CudaBackend(PortableOnCupy):
+class CudaBackend(CudaLinkage, CudaDTW, PortableOnCupy):
     name = "cuda"
     cells_per_call = 1 << 37
 

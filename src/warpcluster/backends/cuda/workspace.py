@@ -45,6 +45,10 @@ class CupyWorkspace(ArrayWorkspace):
     def __exit__(self, *error: object) -> None:
         self.device.__exit__(*error)
 
+    @property
+    def multiprocessors(self) -> int:
+        return int(self.device.attributes["MultiProcessorCount"])
+
     def free_memory(self) -> int:
         pool = self._cupy.get_default_memory_pool()
         with self.device:
