@@ -45,7 +45,10 @@ def check_entries(distances: Array) -> None:
 
 
 def looks_like_distances(X: Array) -> bool:
-    return X.ndim == 2 and X.shape[0] == X.shape[1] > 1 and not _first_fault(X)
+    """Tell whether `X` is square and symmetric, with a zero diagonal."""
+    if X.ndim != 2 or not X.shape[0] == X.shape[1] > 1:
+        return False
+    return not _first_fault(namespace(X).abs(cast(X, working_dtype(X))))
 
 
 def _side(xp: Any) -> int:
@@ -67,7 +70,9 @@ def _first_fault(matrix: Array) -> str | None:
     slack = math.sqrt(np.finfo(working_dtype(matrix)).eps)
     for top, left, upper, lower in _mirrored_tiles(matrix):
         sound = xp.all(upper == lower.T) and xp.min(upper) >= 0 and xp.max(upper) < math.inf
-        if sound and not (top == left and xp.any(xp.linalg.diagonal(upper) != 0)):
+        if sound and not (
+            top == left and xp.any(xp.reshape(upper, (-1,))[:: upper.shape[0] + 1] != 0)
+        ):
             continue
         upper, lower = to_host(upper), to_host(lower)
         room = slack * np.abs(upper).max(initial=0, where=np.isfinite(upper))

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from warpcluster.algorithms.medoids import fit_medoids, nearest_medoids
 from warpcluster.algorithms.samples import Curves, Samples, Vectors, place
@@ -186,7 +186,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
         if metric.name == "dtw":
             check_channels(checked.data.channels, "X", medoids.data.channels, "the fitted data")
         else:
-            validate_data(self, X, skip_check_array=True, reset=False)
+            self._check_features(X, reset=False)
         dtype = np.promote_types(checked.dtype, medoids.dtype)
         with self._open(checked, metric, medoids.n, dtype) as samples:
             assert isinstance(samples, Vectors | Curves)

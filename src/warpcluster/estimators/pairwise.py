@@ -4,17 +4,19 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
 from typing import Any
 
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import validate_data
-
 from warpcluster.algorithms.samples import Samples
 from warpcluster.api.samples import open_samples
-from warpcluster.backends.select import Placement
 from warpcluster.data.dtw_options import DTWOptions
 from warpcluster.data.metrics import Checked, Metric
+from warpcluster.estimators.base import Clusterer
 
 
-class PairwiseClusterer(ClusterMixin, BaseEstimator, ABC):
+class PairwiseClusterer(Clusterer, ABC):
+    metric: Any
+    window: int | None
+    cost: str
+    latlon: bool
+
     def _measure(self, X: Any) -> Metric:
         return Metric(self._metric_name(X), DTWOptions(self.window, self.cost, self.latlon))
 
@@ -22,8 +24,7 @@ class PairwiseClusterer(ClusterMixin, BaseEstimator, ABC):
         return self.metric
 
     def _open(self, X: Checked, metric: Metric, *job: Any) -> AbstractContextManager[Samples]:
-        placement = Placement(self.device, self.backend, self.n_jobs, self.memory)
-        return open_samples(X, metric, placement, *job)
+        return open_samples(X, metric, self._placement(), *job)
 
     @abstractmethod
     def _check_options(self, n: int) -> None:
@@ -34,7 +35,7 @@ class PairwiseClusterer(ClusterMixin, BaseEstimator, ABC):
             vars(self).pop("feature_names_in_", None)
             vars(self).pop("n_features_in_", None)
         else:
-            validate_data(self, X, skip_check_array=True)
+            self._check_features(X, reset=True)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

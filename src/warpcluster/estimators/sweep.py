@@ -13,7 +13,6 @@ from warpcluster.algorithms.medoids import TOO_LARGE
 from warpcluster.algorithms.samples import Curves, Samples
 from warpcluster.algorithms.silhouette import draw, silhouettes
 from warpcluster.api.samples import check_labels, open_samples
-from warpcluster.backends.select import Placement
 from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.data.checks import check_integer, check_n_clusters, check_random_state
 from warpcluster.data.dtw_options import DTWOptions
@@ -98,8 +97,7 @@ def sweep_k(
     size = None if sample_size is None else check_integer("sample_size", sample_size, least=3)
     drawn = draw(checked.n, size, check_random_state(random_state))
     models = [clone(estimator).set_params(n_clusters=k) for k in ks]
-    placement = Placement(estimator.device, estimator.backend, estimator.n_jobs, estimator.memory)
-    with open_samples(checked, metric, placement) as samples:
+    with open_samples(checked, metric, estimator._placement()) as samples:
         samples = _fit_all(models, samples, X, checked)
         labellings = [check_labels(model.labels_, checked.n) for model in models]
         if drawn is not None:

@@ -3,6 +3,7 @@
 from warpcluster.backends.cuda.devices import describe_gpus, why_unusable
 from warpcluster.backends.cuda.dtw import CudaDTW
 from warpcluster.backends.cuda.linkage import CudaLinkage
+from warpcluster.backends.cuda.vectors import CudaVectors
 from warpcluster.backends.cuda.workspace import CupyWorkspace
 from warpcluster.backends.portable import PortableBackend
 from warpcluster.backends.protocol import Backend
@@ -14,7 +15,7 @@ class PortableOnCupy(CupyWorkspace, PortableBackend):
     """The array API code, on a GPU."""
 
 
-class CudaBackend(CudaLinkage, CudaDTW, PortableOnCupy):
+class CudaBackend(CudaLinkage, CudaDTW, CudaVectors, PortableOnCupy):
     name = "cuda"
     cells_per_call = 1 << 37
 

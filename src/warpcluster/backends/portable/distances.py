@@ -69,5 +69,6 @@ class PortableDistances(PortableVectors):
 def members_by_label(labels: Indices, k: int) -> tuple[Indices, Indices]:
     """Return the samples of each label, end to end and in order, and where each label starts."""
     flat = labels.ravel()
-    members = np.argsort(flat, kind="stable") % labels.shape[1]
+    # NumPy sorts narrow integers by radix, which is several times as fast.
+    members = np.argsort(flat.astype(np.min_scalar_type(k)), kind="stable") % labels.shape[1]
     return members, offsets_of(np.bincount(flat, minlength=k))
