@@ -119,7 +119,7 @@ def history(
     record = getattr(final_step(model), "history_", None)
     if record is None:
         raise ValueError("The model has no history: fit a k-means with keep_history=True.")
-    steps = _choose_steps(steps, len(record))
+    steps = _choose_steps(steps, len(record.inertia))
     listed = isinstance(record.centers, list)
     centers = [record.centers[t] if listed else record.centers[t, ...] for t in steps]
     subject = Subject.of(model, X, centers, kind, names, columns)
