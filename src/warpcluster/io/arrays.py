@@ -117,8 +117,8 @@ def _from_array(array: HostArray, source: str, options: ReadOptions, series: boo
         return _each_a_series([array], [Path(source).stem], [source])
     array = array.reshape(-1, 1) if array.ndim == 1 else array
     array = array.T if layout == "columns" else array
-    axes = ("samples", "features") if layout == "table" else ("series", "steps", "channels")
-    axes = ("steps", "series") if layout == "columns" else axes[: len(shape)]
+    meanings = {"table": ["samples", "features"], "columns": ["steps", "series"]}
+    axes = meanings.get(layout, ["series", "steps", "channels"])[: len(shape)]
     notes = [f"The shape {shape} is taken as {', '.join(axes)}. The ids count from 0."]
     dataset = Dataset(array, Numbered(range(len(array))), [], layout, notes=notes)
     dataset.formats = [f"{array.dtype} array"]
@@ -131,10 +131,10 @@ def _from_array(array: HostArray, source: str, options: ReadOptions, series: boo
 
 
 def _each_a_series(arrays: list[HostArray], ids: list[str], places: list[str]) -> Draft:
-    for array, place in zip(arrays, places, strict=True):
+    for array, source in zip(arrays, places, strict=True):
         if array.ndim > 2 or array[0].size != arrays[0][0].size:
             raise ValueError(
-                f"{place} has shape {array.shape}, and {places[0]} has {arrays[0].shape}; series "
+                f"{source} has shape {array.shape}, and {places[0]} has {arrays[0].shape}; series "
                 "must all be (length,) or (length, channels), with the same channels."
             )
     series = Series.join([a.reshape(len(a), -1).astype(working_dtype(a)) for a in arrays])

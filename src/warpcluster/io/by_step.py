@@ -62,7 +62,7 @@ def read_long(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
     series = Series(roles.matrix(columns, order), offsets)
     dataset = Dataset(series, ids, [sheet.names[column] for column in columns], layout)
     if roles.truth:
-        dataset.truth = roles.texts(roles.truth)[order]  # type: ignore[assignment]
+        dataset.truth = roles.texts(roles.truth)[order]
     if (weights := roles.read_weights()) is not None:
         dataset.weights = weights[order]
 

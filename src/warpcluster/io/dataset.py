@@ -8,7 +8,7 @@ from typing import Any, overload
 from warpcluster.data.arrays import HostArray
 from warpcluster.data.series import Series
 from warpcluster.io.choices import LAYOUTS
-from warpcluster.io.phrases import count, listed
+from warpcluster.io.phrases import count
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ class Dataset:
 
     @property
     def size(self) -> str:
+        if self.layout == "distances":
+            return count(len(self), "sample")
         if not self.is_series:
             return f"{count(len(self), 'row')} of {count(self.data.shape[1], 'feature')}"
         least, most = int(self.data.lengths.min()), self.data.longest
@@ -85,6 +87,7 @@ class Dataset:
 
     def __str__(self) -> str:
         source = str(self.files[0]) if len(self.files) == 1 else count(len(self.files), "file")
-        source = f" {source} ({'; '.join(self.formats[:4])})" if self.files else ""
+        source = f" {source} ({'; '.join(self.formats[:4])})"
         layout = LAYOUTS.get(self.layout, self.layout)
-        return "\n  ".join([f"Read{source} as {layout}: {self.size}.", *self.notes])
+        opening = f"Read{source} as {layout}" if self.files else layout[0].upper() + layout[1:]
+        return "\n  ".join([f"{opening}: {self.size}.", *self.notes])

@@ -35,7 +35,7 @@ def decode(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
     if encoding is None:
         raise ValueError(f"{source} does not look like text. If it is, give its encoding=.")
     sure = given or encoding.lower().startswith(("ascii", "utf"))
-    form = f"{encoding} text" if sure else f"probably {encoding} text, or else give encoding="
+    form = f"{encoding} text" if sure else f"{encoding} text, a guess that encoding= overrides"
     if encoding == "ascii" and data.isascii():
         return data, form
     try:

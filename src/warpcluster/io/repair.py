@@ -65,7 +65,7 @@ def _gaps(draft: Draft, values: HostArray, options: ReadOptions) -> HostArray:
         raise ValueError(f"{first(infinite)}: the value is infinite.")
     gaps = np.isnan(values)
     share = f"{gaps.sum():,} of {gaps.size:,} values ({_percent(gaps.mean())})"
-    rows = gaps.any(axis=1)
+    rows: Any = gaps.any(axis=1)
     if options.missing is None:
         remedy = (
             "missing='interpolate' or missing='drop'" if dataset.is_series else "missing='drop'"
@@ -93,7 +93,7 @@ def _finish_table(draft: Draft, options: ReadOptions) -> Dataset:
         )
     if math.isfinite(Extent.of(dataset.data).peak):
         return dataset
-    broken = _gaps(draft, dataset.data, options).any(axis=1)
+    broken: Any = _gaps(draft, dataset.data, options).any(axis=1)
     if broken.all():
         raise ValueError("Every row has a gap; leave out the emptiest columns with ignore=.")
     return _without(dataset, broken, "with gaps")
@@ -206,7 +206,7 @@ def unpadded(dataset: Dataset, grid: HostArray) -> Callable[[int], tuple[int, in
     values = grid.reshape(n * length, channels)
     dataset.data = Series(values, np.arange(n + 1, dtype=np.int64) * length)
     if np.isnan(grid[:, -1]).all(axis=1).any():
-        filled = ~np.isnan(grid).all(axis=2)
+        filled: Any = ~np.isnan(grid).all(axis=2)
         # A series with no value at all keeps one step, so that it is reported as a gap.
         lengths = np.where(filled.any(axis=1), length - filled[:, ::-1].argmax(axis=1), 1)
         dataset.data = Series(grid[np.arange(length) < lengths[:, None]], offsets_of(lengths))

@@ -145,7 +145,8 @@ def text_columns(rows: Any) -> list[Cells]:
     while batch := list(islice(rows, _ROWS_AT_ONCE)):
         pieces = list(zip_longest(*batch, fillvalue=""))
         columns += [[pa.nulls(done, pa.string())] for _ in range(len(pieces) - len(columns))]
-        for chunks, piece in zip_longest(columns, pieces, fillvalue=("",) * len(batch)):
+        pieces += [("",) * len(batch)] * (len(columns) - len(pieces))
+        for chunks, piece in zip(columns, pieces, strict=True):
             chunks.append(pa.array([cell or None for cell in piece], pa.string()))
         done += len(batch)
     return [pa.chunked_array(chunks) for chunks in columns]

@@ -1,0 +1,5 @@
+"""The `warpcluster` command."""
+
+from warpcluster.cli.program import main
+
+__all__ = ["main"]
