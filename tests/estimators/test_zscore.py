@@ -61,7 +61,7 @@ def test_rows_scaled_as_series_keep_their_column_names():
     scaler = wc.ZScore(per="series").set_output(transform="pandas")
     pd.testing.assert_frame_equal(scaler.fit_transform(frame), wc.zscore(frame, per="series"))
     with pytest.raises(ValueError, match="no columns to name"):
-        scaler.fit_transform([[0, 1], [1, 2, 3]])
+        scaler.fit([[0, 1], [1, 2, 3]]).get_feature_names_out()
 
 
 def test_in_a_pipeline_it_makes_units_irrelevant():
