@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn import cluster
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
 
 import warpcluster as wc
 from tests.support import reference
@@ -63,6 +64,14 @@ def test_dtw_distances_are_computed_once_with_the_estimators_options(
     assert len(calls) == 1
     scores = [wc.silhouette_score(X, m.labels_, metric="dtw", **dtw) for m in sweep.models]
     np.testing.assert_allclose(sweep.silhouette, scores)
+
+
+def test_a_pipeline_is_scored_on_what_its_last_step_sees(blobs):
+    X, last = blobs * [1000, 1, 1], wc.KMedoids(random_state=0)
+    sweep = wc.sweep_k(make_pipeline(wc.ZScore(), last), X, KS)
+    expected = wc.sweep_k(last, wc.zscore(X), KS)
+    np.testing.assert_allclose(sweep.silhouette, expected.silhouette)
+    np.testing.assert_array_equal(sweep.best_model.predict(X), expected.best_model.labels_)
 
 
 def test_every_k_is_scored_on_the_same_sample(blobs):

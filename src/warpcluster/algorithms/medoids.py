@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warpcluster.algorithms.samples import Samples, Table
-from warpcluster.backends.protocol import Backend
-from warpcluster.data.arrays import FLOAT64, Array, HostArray, Indices, cast, to_host
+from warpcluster.algorithms.samples import Curves, Samples, Table, Vectors
+from warpcluster.data.arrays import FLOAT64, Array, HostArray, Indices, cast, namespace, to_host
 from warpcluster.data.slicing import slices
 from warpcluster.progress import Progress
 
@@ -35,14 +34,20 @@ def fit_medoids(
     sample_size: int | None,
     rng: np.random.Generator,
     progress: bool | None,
+    table: Table | None = None,
 ) -> MedoidFit:
-    """Fit k medoids. Only samples of positive weight, of which there are k or more, can be one."""
+    """Fit k medoids. Only samples of positive weight, of which there are k or more, can be one.
+
+    `table` is the samples' square matrix, if that is known already.
+    """
     weights = np.ones(samples.n) if weights is None else weights
     eligible = np.flatnonzero(weights)
     if sample_size is None or sample_size >= samples.n:
-        table = samples.square(progress, TOO_LARGE)
+        table = table or samples.square(progress, TOO_LARGE)
         start = rng.choice(eligible, k, replace=False)
-        return _judge(table, weights, *_swap(table, weights, start, rng, progress))
+        # Vectors are labelled as `predict` labels them, since taking roots can make new ties.
+        judged = samples if isinstance(samples, Vectors) else table
+        return _judge(judged, weights, *_swap(table, weights, start, rng, progress))
     fits: list[MedoidFit] = []
     for _ in range(_DRAWS):
         # A draw holds the best medoids so far and starts from them, so it can only refine them.
@@ -50,31 +55,48 @@ def fit_medoids(
         others = np.delete(eligible, np.searchsorted(eligible, kept))
         fresh = rng.choice(others, min(sample_size - len(kept), len(others)), replace=False)
         drawn = np.concatenate([kept, fresh])
-        table = samples.take(drawn).square(progress, "Pass a smaller sample_size.")
-        medoids, passes = _swap(table, weights[drawn], np.arange(k), rng, progress)
-        del table
+        part = samples.take(drawn).square(progress, "Pass a smaller sample_size.")
+        medoids, passes = _swap(part, weights[drawn], np.arange(k), rng, progress)
+        del part
         fits.append(_judge(samples, weights, drawn[medoids], passes))
     return min(fits, key=lambda fit: fit.loss)
 
 
-def nearest_medoids(
-    backend: Backend, distances: Callable[[slice], Array], n: int, k: int
-) -> tuple[HostArray, HostArray]:
+def nearest_medoids(samples: Vectors | Curves, medoids: Samples) -> tuple[HostArray, HostArray]:
     """Return each sample's nearest medoid, the lowest among equals, and its distance."""
-    xp, labels, least = backend.xp, np.empty(n, np.int32), np.empty(n)
-    for rows in slices(n, backend.block_size // k):
-        block = distances(rows)
-        nearest = xp.argmin(block, axis=1)
-        labels[rows] = to_host(nearest)
-        least[rows] = to_host(xp.take_along_axis(block, nearest[:, None], axis=1))[:, 0]
-    return labels, least
+    if isinstance(samples, Curves) or samples.metric.name == "manhattan":
+        return _least_in_blocks(samples, lambda rows: samples.across(rows, medoids), medoids.n)
+    only = np.zeros(1, np.int64)
+    found = samples.backend.nearest_centers(
+        samples.values[None, ...], only, medoids.values[None, ...]
+    )
+    labels, squares = (to_host(x)[0] for x in found)
+    return labels, np.sqrt(squares) if samples.metric.name == "euclidean" else squares
+
+
+def least_in_rows(block: Array) -> tuple[HostArray, HostArray]:
+    xp = namespace(block)
+    nearest = xp.argmin(block, axis=1)
+    least = xp.take_along_axis(block, nearest[:, None], axis=1)
+    return to_host(nearest).astype(np.int32), to_host(least)[:, 0]
+
+
+def _least_in_blocks(
+    samples: Samples, distances: Callable[[slice], Array], k: int
+) -> tuple[HostArray, HostArray]:
+    pieces = slices(samples.n, samples.backend.block_size // k)
+    labels, least = zip(*(least_in_rows(distances(rows)) for rows in pieces), strict=True)
+    return np.concatenate(labels), np.concatenate(least)
 
 
 def _judge(samples: Samples, weights: HostArray, medoids: Indices, passes: int) -> MedoidFit:
     medoids = np.sort(medoids)
-    labels, least = nearest_medoids(
-        samples.backend, lambda rows: samples.between(rows, medoids), samples.n, len(medoids)
-    )
+    if isinstance(samples, Vectors | Curves):
+        labels, least = nearest_medoids(samples, samples.take(medoids))
+    else:
+        labels, least = _least_in_blocks(
+            samples, lambda rows: samples.between(rows, medoids), len(medoids)
+        )
     return MedoidFit(medoids, labels, float((weights * least).sum()), passes)
 
 
@@ -107,4 +129,4 @@ def _best_single(table: Table, weights: HostArray) -> Indices:
         to_host(backend.xp.sum(cast(table.values[rows, :], FLOAT64) * w, axis=1))
         for rows in slices(table.n, backend.block_values // table.n)
     ]
-    return np.where(weights > 0, np.concatenate(losses), np.inf).argmin(keepdims=True)
+    return np.where(weights > 0, np.concatenate(losses), np.inf).argmin(0, keepdims=True)

@@ -64,7 +64,7 @@ def cluster_medoids(
         own = members[offsets[label] : offsets[label + 1]]
         cluster = samples if len(own) == samples.n else samples.take(own)
         blocks = _summed_blocks(cluster, np.zeros((1, len(own)), np.int64), 1, progress)
-        best = np.concatenate([to_host(sums)[0] for _, sums in blocks]).argmin(keepdims=True)
+        best = np.concatenate([to_host(sums)[0] for _, sums in blocks]).argmin(0, keepdims=True)
         medoids[label] = own[best[0]]
         distances[own] = to_host(cluster.between(slice(0, len(own)), best))[:, 0]
     return medoids, distances

@@ -6,7 +6,7 @@ from operator import length_hint
 from typing import Any
 
 from warpcluster.data.arrays import FLOAT64, Array, adopt, cast, namespace, to_host, working_dtype
-from warpcluster.data.checks import Extent, check_choice, check_scale
+from warpcluster.data.checks import check_choice, check_scale
 from warpcluster.data.dtw_options import DTWOptions
 from warpcluster.data.matrices import check_distances, looks_like_distances, samples_in
 from warpcluster.data.series import Series, pack
@@ -23,8 +23,7 @@ class Checked:
     data: Any
     n: int
     dtype: Any
-    #: The range of each column, for vectors.
-    extent: Extent | None = None
+    features: int = 1
 
     @property
     def array(self) -> Array:
@@ -35,7 +34,7 @@ class Checked:
         """The rough count of differences that one distance takes."""
         if isinstance(self.data, Series):
             return (self.array.shape[0] / self.n) ** 2 * self.data.channels
-        return 1 if self.extent is None else self.array.shape[1]
+        return self.features
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,14 @@ class Metric:
             _refuse_zero_rows(vectors)
         else:
             check_scale(extent, dtype, d)
-        return Checked(vectors, n, dtype, extent)
+        return Checked(vectors, n, dtype, d)
+
+    def trust(self, X: Any) -> Checked:
+        """Describe vectors or series that were checked before, such as a model's own."""
+        data = pack(X) if self.name == "dtw" else adopt(X)
+        if isinstance(data, Series):
+            return Checked(data, len(data), data.dtype)
+        return Checked(data, data.shape[0], working_dtype(data), data.shape[1])
 
     @property
     def kernel(self) -> str:

@@ -1,7 +1,7 @@
 """k-medoids as a scikit-learn estimator."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -10,8 +10,8 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from warpcluster.algorithms.medoids import fit_medoids, nearest_medoids
-from warpcluster.algorithms.samples import Curves, Samples, Vectors, place
+from warpcluster.algorithms.medoids import fit_medoids, least_in_rows, nearest_medoids
+from warpcluster.algorithms.samples import Curves, Samples, Table, Vectors, place
 from warpcluster.api.samples import origin_of
 from warpcluster.backends.limits import check_fits
 from warpcluster.data.arrays import (
@@ -119,16 +119,18 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
 
     def transform(self, X: Any) -> Array:
         """Return the distance from each of m samples to each medoid: shape (m, n_clusters)."""
-        with self._against_medoids(X) as (samples, distances, origin):
-            size = samples.n * self._n_features_out * samples.dtype.itemsize
+        if self.metric == "precomputed":
+            return Origin.of(X).restore(self._medoid_columns(X))
+        with self._beside_medoids(X) as (samples, medoids, origin):
+            size = samples.n * medoids.n * samples.dtype.itemsize
             check_fits(samples.backend, size, "The distances", "Transform fewer samples at a time.")
-            return origin.restore(distances(slice(0, samples.n)))
+            return origin.restore(samples.across(slice(0, samples.n), medoids))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the weighted sum of distances to the nearest medoid. `y` is ignored."""
         _, distances, _ = self._assign(X)
         weights = check_weights(sample_weight, len(distances))
-        return -float((distances if weights is None else weights * distances).sum())
+        return -float(np.multiply(distances, 1 if weights is None else weights, dtype=float).sum())
 
     @property
     def _n_features_out(self) -> int:
@@ -140,10 +142,15 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
             check_integer("sample_size", self.sample_size, least=min(k + 1, n))
 
     def _fit_placed(
-        self, samples: Samples, X: Any, checked: Checked, weights: HostArray | None
+        self,
+        samples: Samples,
+        X: Any,
+        checked: Checked,
+        weights: HostArray | None,
+        table: Table | None = None,
     ) -> Self:
         k, rng = int(self.n_clusters), check_random_state(self.random_state)
-        fit = fit_medoids(samples, k, weights, self.sample_size, rng, self.progress)
+        fit = fit_medoids(samples, k, weights, self.sample_size, rng, self.progress, table)
         if (used := np.count_nonzero(np.bincount(fit.labels))) < k:
             warnings.warn(
                 f"Only {used} of the n_clusters={k} clusters have members, since some medoids "
@@ -166,34 +173,28 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
         return self
 
     def _assign(self, X: Any) -> tuple[HostArray, HostArray, Origin]:
-        with self._against_medoids(X) as (samples, distances, origin):
-            found = nearest_medoids(samples.backend, distances, samples.n, self._n_features_out)
-        return *found, origin
+        if self.metric == "precomputed":
+            return *least_in_rows(self._medoid_columns(X)), Origin.of(X)
+        with self._beside_medoids(X) as (samples, medoids, origin):
+            return *nearest_medoids(samples, medoids), origin
 
     @contextmanager
-    def _against_medoids(
-        self, X: Any
-    ) -> Iterator[tuple[Samples, Callable[[slice], Array], Origin]]:
-        """Place new samples, with a function from a slice of them to their medoid distances."""
+    def _beside_medoids(self, X: Any) -> Iterator[tuple[Vectors | Curves, Samples, Origin]]:
+        """Place new samples and the medoids on one device, in one precision."""
         check_is_fitted(self)
         metric = self._measure(X)
-        if metric.name == "precomputed":
-            checked = self._medoid_columns(X)
-            with self._open(checked, metric, 1) as samples:
-                yield samples, lambda rows: samples.values[rows, :], Origin.of(X)
-            return
-        checked, medoids = metric.check(X), metric.check(self.cluster_centers_)
+        checked, medoids = metric.check(X), metric.trust(self.cluster_centers_)
         if metric.name == "dtw":
-            check_channels(checked.data.channels, "X", medoids.data.channels, "the fitted data")
+            check_channels(checked.data.channels, "X", medoids.data.channels, "the model")
         else:
             self._check_features(X, reset=False)
         dtype = np.promote_types(checked.dtype, medoids.dtype)
         with self._open(checked, metric, medoids.n, dtype) as samples:
             assert isinstance(samples, Vectors | Curves)
-            centers = place(samples.backend, metric, medoids, dtype)
-            yield samples, lambda rows: samples.across(rows, centers), origin_of(X, checked)
+            yield samples, place(samples.backend, metric, medoids, dtype), origin_of(X, checked)
 
-    def _medoid_columns(self, X: Any) -> Checked:
+    def _medoid_columns(self, X: Any) -> Array:
+        check_is_fitted(self)
         distances, extent = check_vectors(X)
         if distances.shape[1] != (n := self.labels_.shape[0]):
             raise ValueError(
@@ -203,8 +204,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
         if extent.low.min() < 0:
             check_entries(distances)
         medoids = beside(to_host(self.medoid_indices_), distances)
-        columns = namespace(distances).take(distances, medoids, axis=1)
-        return Checked(columns, columns.shape[0], working_dtype(columns))
+        return cast(namespace(distances).take(distances, medoids, axis=1), working_dtype(distances))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -32,8 +32,8 @@ class PairwiseClusterer(Clusterer, ABC):
 
     def _note_features(self, X: Any, checked: Checked, metric: Metric) -> None:
         if metric.name == "dtw" or checked.array.ndim == 1:
-            vars(self).pop("feature_names_in_", None)
-            vars(self).pop("n_features_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
+            self.n_features_in_ = checked.data.channels if metric.name == "dtw" else checked.n
         else:
             self._check_features(X, reset=True)
 

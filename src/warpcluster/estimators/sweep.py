@@ -1,11 +1,12 @@
 """Choosing the number of clusters."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 import warpcluster
 from warpcluster.algorithms.linkage import build_tree, check_room
@@ -77,7 +78,8 @@ def sweep_k(
     Parameters
     ----------
     estimator : KMeans, DTWKMeans, KMedoids or AgglomerativeClustering
-        It is left as it is.
+        It is left as it is. It may end a `Pipeline`, whose earlier steps are fitted once; the
+        scores are then of the transformed data.
     X : whatever `estimator.fit` takes
     ks : iterable of int
     sample_size : int, optional
@@ -90,6 +92,13 @@ def sweep_k(
     Sweep
         With `ks`, `models`, `inertia`, `silhouette`, `best_k` and `best_model`.
     """
+    if isinstance(estimator, Pipeline):
+        *steps, (name, last) = clone(estimator).steps
+        if steps:
+            head = Pipeline(steps)
+            X, steps = head.fit_transform(X), head.steps
+        sweep = sweep_k(last, X, ks, sample_size=sample_size, random_state=random_state)
+        return replace(sweep, models=[Pipeline([*steps, (name, model)]) for model in sweep.models])
     metric = _metric_of(estimator, X)
     checked = metric.check(X)
     if not isinstance(ks, Iterable) or not (ks := [check_n_clusters(k, checked.n) for k in ks]):
@@ -139,16 +148,16 @@ def _fit_all(models: list[Any], samples: Samples, X: Any, checked: Checked) -> S
         for model in models:
             model._keep(tree, X, checked, samples.metric)
         return samples
-    if isinstance(first, KMedoids) and (first.sample_size or checked.n) >= checked.n:
-        samples = samples.square(first.progress, TOO_LARGE)
+    whole = isinstance(first, KMedoids) and (first.sample_size or checked.n) >= checked.n
+    table = samples.square(first.progress, TOO_LARGE) if whole else None
     with Progress(first.progress, "choosing k", len(models)) as bar:
         for model in models:
             if isinstance(model, KMedoids):
-                model._fit_placed(samples, X, checked, None)
+                model._fit_placed(samples, X, checked, None, table)
             else:
                 model.fit(checked.data if isinstance(samples, Curves) else X)
             bar.advance()
-    return samples
+    return table or samples
 
 
 def _medoid_loss(labels: Indices, own_sums: HostArray) -> float:

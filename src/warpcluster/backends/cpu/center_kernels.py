@@ -29,7 +29,7 @@ from warpcluster.data.arrays import HostArray
 
 
 @inlined
-def improve(like: HostArray, values: Any, column: int, where: int, best: Any) -> tuple[int, Any]:
+def _improve(like: HostArray, values: Any, column: int, where: int, best: Any) -> tuple[int, Any]:
     """Return the place and the value of the first least lane, if it is below `best`."""
     values = minimum(values, splat_wide(like, best))  # this also drops any NaN
     least = reduce_min(values)
@@ -73,7 +73,9 @@ def nearest_of_many(
                         outside = less(splat_wide(tile, 0), apart)
                         if bits(outside):
                             values = select(outside, sums / scale, splat_wide(tile, np.inf))
-                            nearest[p], squares[p] = improve(tile, values, column, nearest[p], best)
+                            nearest[p], squares[p] = _improve(
+                                tile, values, column, nearest[p], best
+                            )
 
 
 class Centers(NamedTuple):
@@ -115,7 +117,7 @@ def nearest(state: Centers, i: int, lazily: bool) -> tuple[int, float]:
             sums = fma(gap, gap, sums)
         scale = load_wide(state.shares, column) + share if state.ward else share + share
         if bits(less(sums, scale * splat_wide(panels, best))):
-            where, best = improve(panels, sums / scale, column, where, best)
+            where, best = _improve(panels, sums / scale, column, where, best)
     panels[own] = point[0]
     return state.numbers[where], best
 

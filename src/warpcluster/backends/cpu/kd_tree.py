@@ -30,9 +30,28 @@ from warpcluster.data.slicing import slices
 _LEAF = 32
 #: Tasks do not depend on the threads, since what a task has found prunes the rest of it.
 _TASK_LEAVES = 256
+#: Rows times values, beyond which a task could delay Ctrl-C.
+_LONG_WORK = 10**10
 #: A task remembers the shortest exit of this many groups.
 _REMEMBERED = 512
 _MIXED = -1
+_LEAST_POINTS, _MOST_FEATURES, _PROBES = 400, 64, 64
+#: A plain scan covers about this many points in the time that a search takes over one node.
+_POINTS_PER_VISIT = 96
+
+
+def tree_if_it_pays(X: HostArray) -> "KdTree | None":
+    """Return a tree if searching it beats scanning every point.
+
+    That depends less on the count of features than on how many the data really varies in, so a
+    few searches are tried.
+    """
+    n, d = X.shape
+    if n < _LEAST_POINTS * d or d > _MOST_FEATURES:
+        return None
+    tree, rows = KdTree(X), np.arange(0, n, n // _PROBES)
+    tree.nearest(rows, np.arange(n), 1)
+    return tree if tree.visits * _POINTS_PER_VISIT < len(rows) * n else None
 
 
 class KdTree:
@@ -57,6 +76,8 @@ class KdTree:
                 order, columns = order[moves], columns.take(moves, axis=1)
         self.order = order.reshape(leaves, -1).take(np.arange(_LEAF), axis=1, mode="clip").ravel()
         self.points = np.ascontiguousarray(X.take(self.order, axis=0).reshape(leaves, _LEAF, d).mT)
+        #: The nodes that searches have looked at.
+        self.visits = 0
         self.places = np.empty(n, np.int64)
         self.places[self.order] = np.arange(len(self.order))
 
@@ -69,12 +90,17 @@ class KdTree:
         _mark(self.order, groups, marks, node_groups)
         tree = self.points, self.boxes, marks, node_groups
 
+        visits: list[int] = []
+
         def task(leaves: slice) -> None:
             memory = np.full(_REMEMBERED, -1), np.empty(_REMEMBERED)
             scratch = np.empty(self.points.shape[1]), np.empty(64), np.empty(128, np.int64)
-            _search(*tree, leaves.start, leaves.stop, *memory, *scratch, found, squares)
+            given = *tree, leaves.start, leaves.stop, *memory, *scratch
+            visits.append(_search(*given, found, squares))
 
-        threads.run(task, slices(len(self.points), _TASK_LEAVES), n_jobs)
+        tasks = slices(len(self.points), _TASK_LEAVES)
+        threads.run(task, tasks, n_jobs, long=len(rows) * self.points.size > _LONG_WORK)
+        self.visits += sum(visits)
         return self.order[found[places]], squares[places]
 
 
@@ -146,10 +172,13 @@ def _search(
     stack: HostArray,
     found: HostArray,
     squares: HostArray,
-) -> None:
-    """Search from each place where `found` is not -1. `exits` holds the best of groups `known`."""
+) -> int:
+    """Search from each place where `found` is not -1, and return the count of nodes visited.
+
+    `exits` holds the shortest exit so far of each of the groups `known`.
+    """
     leaves, d = len(points), len(point)
-    depth = lowest_bit(leaves)
+    depth, visits = lowest_bit(leaves), 0
     for leaf in range(first, stop):
         own, measured = leaves + leaf, False
         for place in range(leaf * _LEAF, (leaf + 1) * _LEAF):
@@ -172,10 +201,10 @@ def _search(
             while True:
                 while not height and level < depth:
                     put(stack, 0, (own >> level) ^ 1)
-                    height, level = np.int64(get(to_siblings, level) < best), level + 1
+                    height, level = int(get(to_siblings, level) < best), level + 1
                 if not height:
                     break
-                height -= 1
+                height, visits = height - 1, visits + 1
                 node = get(stack, height)
                 if get(node_groups, node) == group or _to_box(boxes, node, point, 0, 0) >= best:
                     continue
@@ -193,3 +222,4 @@ def _search(
             put(squares, place, best)
             put(known, slot, group)
             put(exits, slot, best)
+    return visits

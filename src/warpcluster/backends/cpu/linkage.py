@@ -10,7 +10,7 @@ from warpcluster.backends.cpu import center_kernels, merge_loops, table_kernels,
 from warpcluster.backends.cpu.distance_kernels import STRIPE
 from warpcluster.backends.cpu.distances import CpuDistances, new_tile, packed, pair_nanoseconds
 from warpcluster.backends.cpu.jit import frozen
-from warpcluster.backends.cpu.kd_tree import KdTree
+from warpcluster.backends.cpu.kd_tree import tree_if_it_pays
 from warpcluster.backends.cpu.panels import panel_width
 from warpcluster.backends.cpu.simd import aligned
 from warpcluster.backends.cpu.union_find import CompiledUnionFind
@@ -35,15 +35,15 @@ class CpuLinkage(CompiledUnionFind, CpuDistances, PortableLinkage):
     ) -> tuple[Indices, HostArray]:
         if (centers := clusters.centers) is None:
             return super().nearest_clusters(clusters, rows, groups)
-        m, d = centers.shape
-        # A search visits a number of leaves that about doubles with each feature.
-        if groups is not None and clusters.method == "single" and m > 256 << min(d, 32):
+        m = len(centers)
+        if groups is not None and clusters.method == "single":
             if "tree" not in clusters.memo:
-                clusters.memo["tree"] = KdTree(centers)
-            nearest, squares = clusters.memo["tree"].nearest(rows, groups, self.n_jobs)
-            return nearest, np.sqrt(squares)
-        marks = _padded(np.arange(m) if groups is None else groups, np.nan, FLOAT64)
-        given = packed(centers), _padded(clusters.shares, 1, FLOAT64), marks
+                clusters.memo["tree"] = tree_if_it_pays(centers)
+            if clusters.memo["tree"]:
+                nearest, squares = clusters.memo["tree"].nearest(rows, groups, self.n_jobs)
+                return nearest, np.sqrt(squares)
+        marks = _padded(np.arange(m) if groups is None else groups, np.nan)
+        given = packed(centers), _padded(clusters.shares, 1), marks
         nearest, squares = np.zeros(len(rows), np.int64), np.full(len(rows), np.inf)
 
         def task(some: slice) -> None:
@@ -81,9 +81,9 @@ class CpuLinkage(CompiledUnionFind, CpuDistances, PortableLinkage):
         return pairs, np.sqrt(heights) if clusters.method in GEOMETRIC else heights
 
 
-def _padded(values: HostArray, filler: float, dtype: np.dtype) -> HostArray:
+def _padded(values: HostArray, filler: float) -> HostArray:
     """Return `values` filled up to whole panels."""
-    out = aligned(len(values) + -len(values) % panel_width(dtype), dtype)
+    out = aligned(len(values) + -len(values) % panel_width(FLOAT64), FLOAT64)
     out[: len(values)], out[len(values) :] = values, filler
     return out
 
@@ -94,7 +94,7 @@ def _open_centers(clusters: Clusters) -> center_kernels.Centers:
     spare = np.full((-m % panel_width(FLOAT64), d), np.inf)
     return center_kernels.Centers(
         panels=packed(np.concatenate([clusters.centers, spare])),
-        shares=_padded(clusters.shares, 1, FLOAT64),
+        shares=_padded(clusters.shares, 1),
         numbers=np.arange(m),
         places=np.arange(m),
         sizes=clusters.sizes.copy(),
@@ -109,7 +109,10 @@ def _open_table(clusters: Clusters) -> table_kernels.Table:
     assert clusters.table is not None
     m, dtype, ring = len(clusters), clusters.table.dtype, table_kernels.RING
     # An odd count of cache lines in a row spreads the entries of a column over the cache.
-    stride, rows = m + -m % panel_width(dtype) + 64 // dtype.itemsize, ring + m // 2
+    line, rows = 64 // dtype.itemsize, ring + m // 2
+    stride = ((m + panel_width(dtype)) // line + 1 | 1) * line
+    sizes, gone, merged = by_cluster = aligned(3 * stride, dtype).reshape(3, stride)
+    by_cluster[:, :m], by_cluster[:, m:], sizes[:m] = 0, np.inf, clusters.sizes
     born, updated, young = np.zeros((3, m), np.int64)
     return table_kernels.Table(
         source=frozen(clusters.table.reshape(-1)),
@@ -117,9 +120,9 @@ def _open_table(clusters: Clusters) -> table_kernels.Table:
         method=METHODS.index(clusters.method),
         # This is room for the worst case; the system supplies only the pages that get used.
         pool=aligned(rows * stride, dtype).reshape(rows, stride),
-        sizes=_padded(clusters.sizes, 1, dtype),
-        gone=np.zeros(m, dtype),
-        merged=np.zeros(m, dtype),
+        sizes=sizes,
+        gone=gone,
+        merged=merged,
         slots=np.full(m, -1),
         born=born,
         updated=updated,

@@ -13,6 +13,8 @@ from warpcluster.backends.cpu import center_kernels, table_kernels
 from warpcluster.backends.cpu.jit import inner, kernel
 from warpcluster.data.arrays import HostArray
 
+_INLINED = {"_nrt": False, "error_model": "numpy", "forceinline": True}
+
 
 def _by_state(name: str) -> Any:
     """Return a function for kernels: `name` from the module that defines its first argument."""
@@ -20,7 +22,8 @@ def _by_state(name: str) -> Any:
     def function(*args: Any) -> Any:
         raise TypeError("Only kernels can call this.")
 
-    @overload(function, strict=False, jit_options={"_nrt": False, "error_model": "numpy"})
+    # Passing the state to a real call would cost more than a scan of a few hundred clusters.
+    @overload(function, strict=False, jit_options=_INLINED)
     def choose(state: Any, *args: Any) -> Any:
         tabled = state.instance_class is table_kernels.Table
         return getattr(table_kernels if tabled else center_kernels, name)

@@ -11,18 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from warpcluster.backends.clusters import METHODS
-from warpcluster.backends.cpu.center_kernels import improve
-from warpcluster.backends.cpu.jit import inlined, inner
+from warpcluster.backends.cpu.jit import inlined
 from warpcluster.backends.cpu.panels import REGISTERS, load_wide, splat_wide
 from warpcluster.backends.cpu.simd import (
     bits,
     get,
     lanes,
     less,
+    lowest_bit,
     maximum,
     minimum,
     prefetch,
     put,
+    reduce_min,
+    select,
     store,
 )
 from warpcluster.data.arrays import HostArray
@@ -41,9 +43,10 @@ class Table(NamedTuple):
     source: HostArray
     condensed: bool
     method: int
-    #: Rows of whole panels, in squared distances from Ward's method on.
+    #: Rows with a panel to spare, in squared distances from Ward's method on.
     pool: HostArray
-    #: By cluster, in the pool's dtype: its size; infinity if it is gone; the same if it has merged.
+    #: By cluster, in the pool's dtype: its size; 0, or infinity if it is gone; likewise if it has
+    #: merged. Past the last cluster, both are infinite.
     sizes: HostArray
     gone: HostArray
     merged: HostArray
@@ -59,16 +62,20 @@ class Table(NamedTuple):
     counts: HostArray
 
 
-@inner
+@inlined
 def _least(values: HostArray, at: int, mask: HostArray, j: int, n: int) -> tuple[int, Any]:
     """Return the first least of `values[at + j] + mask[j]`, from j to n."""
-    where, best, width = j - 1, mask.dtype.type(np.inf), REGISTERS * lanes(mask)
-    while j + width <= n:
+    width, far = REGISTERS * lanes(mask), splat_wide(mask, np.inf)
+    lows, starts, end = far, splat_wide(mask, 0), min(n, values.size - at - width + 1)
+    while j < end:
         row = load_wide(values, at + j) + load_wide(mask, j)
-        if bits(less(row, splat_wide(mask, best))):
-            where, best = improve(mask, row, j, where, best)
+        lows, starts = minimum(row, lows), select(less(row, lows), splat_wide(mask, j), starts)
         j += width
-    while j < n:
+    best = reduce_min(lows)
+    starts = select(less(splat_wide(mask, best), lows), far, starts)
+    start = reduce_min(starts)
+    where = np.int64(start) + lowest_bit(~bits(less(splat_wide(mask, start), starts)))
+    while j < n:  # a whole panel would pass the end of the table
         if get(values, at + j) + get(mask, j) < best:
             where, best = j, get(values, at + j)
         j += 1
@@ -80,7 +87,7 @@ def _source_row(n: int, condensed: bool, i: int) -> int:
     return (i * (2 * n - i - 3) >> 1) - 1 if condensed else i * n
 
 
-@inner
+@inlined
 def _row(state: Table, i: int) -> int:
     """Bring cluster i's row up to date, and return where it starts in the pool."""
     pool, source, counts, slots = state.pool, state.source, state.counts, state.slots
@@ -102,7 +109,7 @@ def _row(state: Table, i: int) -> int:
                 value = get(source, _source_row(n, state.condensed, other) + i)
                 put(pool, at + other, value * value if squared else value)
             j = i + 1
-        while j + REGISTERS * lanes(pool) <= n:
+        while j < min(n, len(source) - start - REGISTERS * lanes(pool) + 1):
             values = load_wide(source, start + j)
             store(pool, at + j, values * values if squared else values)
             j += REGISTERS * lanes(pool)
@@ -136,8 +143,9 @@ def nearest(state: Table, i: int, lazily: bool) -> tuple[int, float]:
 def merge(state: Table, a: int, b: int, gap: float) -> None:
     pool, counts, slots = state.pool, state.counts, state.slots
     sizes, method = state.sizes, state.method
-    _row(state, a)
-    at_b, at_a = _row(state, b), _row(state, a)  # again, in case b took its turn in the ring
+    at_a = at_b = 0
+    for turn in range(3):  # a, b, and a again in case b took its place in the ring
+        at_b, at_a = at_a, _row(state, b if turn == 1 else a)
     for cluster in (a, b):
         if slots[cluster] >= RING:
             state.free[counts[FREE]] = slots[cluster]
@@ -171,7 +179,7 @@ def merge(state: Table, a: int, b: int, gap: float) -> None:
     _relist(state, a, b)
 
 
-@inner
+@inlined
 def _relist(state: Table, a: int, b: int) -> None:
     counts, kept = state.counts, 0
     for p in range(counts[YOUNG]):
