@@ -105,3 +105,23 @@ def test_capped_sums(target, dtype, rng, n, weighted):
         sums = backend.capped_sums(target.array(costs), target.array(caps), OWNERS, given, 32)
     capped = np.minimum(costs, caps[:, None]) * weights[OWNERS, None]
     assert_allclose(to_host(sums), np.add.reduceat(capped, range(0, n, 32), axis=2), rtol=1e-13)
+
+
+@pytest.mark.only("numpy")
+@pytest.mark.parametrize("rounded", [False, True])
+@pytest.mark.parametrize(("n", "d", "k"), [(3000, 12, 90), (2000, 70, 30), (500, 30, 120)])
+def test_bounds_hold_through_a_fit(target, dtype, rng, n, d, k, rounded):
+    """Clusters shared by several centres, centres that jump, and with `rounded`, exact ties."""
+    X = rng.normal(size=(k // 2, d))[rng.integers(0, k // 2, n)] * 3 + rng.normal(size=(n, d))
+    X = np.stack([X.round() if rounded else X] * 2).astype(dtype)
+    centers, memo = X[OWNERS][:, :k], {}
+    for step in range(12):
+        labels, costs = nearest(target, X, centers, memo=memo)
+        expected = list(nearest(target, X, centers))
+        assert_array_equal(labels, expected[0])
+        assert_array_equal(costs, expected[1])
+        for run, cluster in np.ndindex(3, k):
+            if step % 3 and (labels[run] == cluster).any():
+                centers[run, cluster] = X[0, labels[run] == cluster].mean(axis=0)
+        centers[:, step] = centers[:, -step - 1] if step % 2 else X[0, costs.argmax(axis=1)]
+        centers = centers.round() if rounded else centers

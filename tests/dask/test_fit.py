@@ -22,7 +22,7 @@ def assert_same_fit(found, expected):
     assert found.n_iter_ == expected.n_iter_
 
 
-@pytest.mark.parametrize("init", ["k-means++", "random", "random-partition", np.eye(4, 5)], ids=str)
+@pytest.mark.parametrize("init", ["k-means++", "random", "random-partition", np.eye(4, 5)])
 def test_vectors_give_the_single_process_result(client, rng, init):
     X, weights = rng.normal(size=(900, 5)), rng.random(900)
     chunked = da.from_array(X, chunks=((300, 0, 1, 450, 149), 2))

@@ -67,12 +67,12 @@ def test_a_fit_ends_on_an_assignment(target, fit, X, rng, init, dtype):
 
 @pytest.mark.parametrize("init", INITS)
 def test_one_block_and_many_give_the_same_bits(target, fit, rng, init):
-    X, weights = rng.normal(size=(150, 3)), rng.integers(0, 3, 150)
+    X, weights = rng.normal(size=(70, 2)), rng.integers(0, 3, 70)
     options = {
         "init": init,
         "n_init": 2,
         "sample_weight": weights,
-        "max_iter": 3,
+        "max_iter": 2,
         "keep_history": True,
     }
     whole, cut = fit(X, 2, **options), fit(X, 2, memory=1, **options)

@@ -28,23 +28,24 @@ def assign(
         return partition, tally
     # A resampled centre may not hold even the sample that it moved onto, so each moves only once.
     unmoved = np.ones(tally.shape[:2], bool)
-    while (empty := unmoved & (tally[..., WEIGHT] == 0)).any():
-        if vacant is not None:
-            empty = np.where((vacant & unmoved).any(axis=1, keepdims=True), vacant & unmoved, empty)
-        costs, indices = map(
-            np.array, zip(*blocks.map(_farthest, geometry, partition), strict=True)
-        )
-        rows = np.flatnonzero(empty.any(axis=1) & (costs.max(axis=0) > 0))
-        if not len(rows):
-            break
-        farthest, clusters = indices[costs.argmax(axis=0)[rows], rows], empty[rows].argmax(axis=1)
-        centers = partition.centers.copy()
-        centers[rows, clusters] = centers_at(
-            blocks, geometry, partition.owners[rows], farthest[:, None]
-        )[:, 0]
-        unmoved[rows, clusters] = False
-        partition = replace(partition, centers=centers)
-        tally = blocks.sum(geometry.tally, partition)
+    empty = tally[..., WEIGHT] == 0 if vacant is None or not vacant.any() else vacant.copy()
+    while empty.any():
+        found = zip(*blocks.map(_farthest, geometry, partition), strict=True)
+        costs, indices = map(np.array, found)
+        hopeless = costs.max(axis=0) == 0
+        unmoved[hopeless] = empty[hopeless] = False
+        if len(rows := np.flatnonzero(empty.any(axis=1))):
+            farthest = indices[costs.argmax(axis=0)[rows], rows, None]
+            clusters, centers = empty[rows].argmax(axis=1), partition.centers.copy()
+            centers[rows, clusters] = centers_at(
+                blocks, geometry, partition.owners[rows], farthest
+            )[:, 0]
+            unmoved[rows, clusters] = empty[rows, clusters] = False
+            partition = replace(partition, centers=centers)
+        if not empty.any():
+            # Those moves may have emptied other clusters.
+            tally = blocks.sum(geometry.tally, partition)
+            empty = unmoved & (tally[..., WEIGHT] == 0)
     return partition, tally
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from warpcluster.backends.limits import check_fits
 from warpcluster.backends.pairs import PairList, Rectangle, Triangle, condensed_index
 from warpcluster.backends.protocol import Backend
-from warpcluster.data.arrays import Array, HostArray, beside, to_host
+from warpcluster.data.arrays import Array, HostArray, beside, cast, to_host, working_dtype
 from warpcluster.data.dtw_options import DTWOptions
 from warpcluster.data.series import Series, ranges
 from warpcluster.progress import Progress
@@ -103,7 +103,7 @@ class DistanceMatrix:
             while True:
                 try:
                     for places, piece in self._pieces(room):
-                        piece, done = beside(piece, out), 0
+                        piece, done = cast(beside(piece, out), working_dtype(out)), 0
                         for start, count in places:
                             out[start : start + count] = piece[done : done + count]
                             done += count

@@ -10,6 +10,8 @@ from warpcluster.blocks.protocol import Block, Blocks, tile_size
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 from warpcluster.progress import Progress
 
+_TINY = np.finfo(np.float64).smallest_normal
+
 
 def trials_for(k: int) -> int:
     """Return how many candidates greedy k-means++ weighs for each centre."""
@@ -87,8 +89,9 @@ def _pick(masses: HostArray, draws: HostArray) -> tuple[Indices, HostArray]:
     whole = ends[..., -1]
     targets = np.minimum(draws * whole, np.nextafter(whole, -1))
     places = (ends > targets[..., None]).argmax(axis=-1)
-    end, mass = (np.take_along_axis(x, places[..., None], axis=-1)[..., 0] for x in (ends, masses))
-    return places, np.maximum(1 - (end - targets) / np.where(mass > 0, mass, 1), 0)
+    flat = places + np.arange(0, ends.size, ends.shape[-1]).reshape(whole.shape)
+    mass = np.maximum(masses.take(flat), _TINY)
+    return places, np.maximum(1 - (ends.take(flat) - targets) / mass, 0)
 
 
 @dataclass(frozen=True)

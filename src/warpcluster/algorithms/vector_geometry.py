@@ -30,7 +30,7 @@ class VectorGeometry:
         if partition.labels is not None:
             labels = partition.labels[:, block.start : block.stop]
             return backend.asarray(labels), backend.asarray(np.zeros(labels.shape, self.dtype))
-        bounds_fit = len(partition.runs) * (4 + self.dtype.itemsize) <= block.allowance
+        bounds_fit = len(partition.runs) * (4 + 2 * self.dtype.itemsize) <= block.allowance
         memo = block.state if bounds_fit else None
         centers = backend.asarray(partition.centers)
         return backend.nearest_centers(

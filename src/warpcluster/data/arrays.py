@@ -15,6 +15,7 @@ HostArray: TypeAlias = NDArray[Any]
 Indices: TypeAlias = NDArray[np.int64]
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
+_NUMPY = (np.ndarray, np.generic)
 _DLPACK_CPU, _DLPACK_CUDA = 1, 2
 
 
@@ -47,7 +48,7 @@ def adopt(x: Any, name: str = "X") -> Array:
     Lists and DataFrames become NumPy arrays. PyTorch and JAX arrays on a CPU or CUDA device
     become NumPy or CuPy views. Any other array API array stays as it is.
     """
-    if isinstance(x, np.ndarray | np.generic) or not is_array(x):
+    if isinstance(x, _NUMPY) or not is_array(x):
         return _adopt_on_host(x, name)
     if is_dask(x):
         raise TypeError(f"{name} cannot be a Dask array here; call its .compute() first.")
@@ -101,13 +102,15 @@ def working_dtype(x: Array) -> np.dtype[Any]:
 
 def cast(x: Array, dtype: np.dtype[Any]) -> Array:
     """Convert `x`, of any library, to the counterpart of a NumPy dtype; no copy if it has it."""
+    if isinstance(x, np.ndarray):
+        return x.astype(dtype, copy=False)
     xp = namespace(x)
     return xp.astype(x, getattr(xp, dtype.name), copy=False)
 
 
 def to_host(x: Array) -> HostArray:
     """Return `x` as a NumPy array. For data on a GPU this waits for the device."""
-    if isinstance(x, np.ndarray | np.generic):
+    if isinstance(x, _NUMPY):
         return np.asarray(x)
     if compat.is_cupy_array(x):
         return x.get()
@@ -152,7 +155,7 @@ class Origin:
 
     @classmethod
     def of(cls, x: Any) -> "Origin":
-        if isinstance(x, np.ndarray | np.generic) or not is_array(x) or is_dask(x):
+        if isinstance(x, _NUMPY) or not is_array(x) or is_dask(x):
             return cls()
         return cls(namespace(x), compat.device(x))
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property, lru_cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,7 +21,7 @@ from warpcluster.data.arrays import (
     working_dtype,
 )
 
-_CHUNK_VALUES = 1 << 20
+_CHUNK_VALUES, _FOLD_VALUES = 1 << 17, 1 << 10
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
@@ -61,6 +61,7 @@ def check_weights(sample_weight: Any, n_samples: int) -> HostArray | None:
     """Return the weights as float64 on the host, or None if there are none."""
     if sample_weight is None:
         return None
+    sample_weight = sample_weight.compute() if is_dask(sample_weight) else sample_weight
     weights = np.array(to_host(adopt(sample_weight, "sample_weight")), dtype=np.float64)
     if weights.shape != (n_samples,):
         raise ValueError(
@@ -112,22 +113,26 @@ class Extent:
     @classmethod
     def of(cls, values: Array) -> "Extent":
         """Measure `values`, of shape (rows, columns), in pieces that stay in the cache."""
-        xp, (rows, columns) = namespace(values), values.shape
+        xp, (rows, columns), dtype = namespace(values), values.shape, working_dtype(values)
+        if xp is np and rows * columns <= _FOLD_VALUES:
+            low, high = np.minimum.reduce(values), np.maximum.reduce(values)
+            return cls(low.astype(np.float64), high.astype(np.float64))
         # Reducing a few long columns is slow, so many rows are folded side by side first.
-        fold = max(1, 1024 // columns) if rows > 4096 else 1
+        fold = max(1, _FOLD_VALUES // columns)
         step = max(1, _CHUNK_VALUES // (columns * fold)) * fold if xp is np else rows
         whole = rows - rows % fold
-        cuts = [*range(0, whole, step), whole, rows]
-        lows, highs = [], []
-        for start, stop in pairwise(cuts):
-            if start < stop:
-                piece = cast(values[start:stop, :], working_dtype(values))
-                piece = xp.reshape(piece, (-1, columns * (fold if stop <= whole else 1)))
-                lows.append(to_host(xp.min(piece, axis=0)).reshape(-1, columns).min(axis=0))
-                highs.append(to_host(xp.max(piece, axis=0)).reshape(-1, columns).max(axis=0))
-        return cls(np.array(lows, np.float64).min(axis=0), np.array(highs, np.float64).max(axis=0))
+        ends: list[Array] = []
+        for start in range(0, whole, step):
+            piece = cast(values[start : min(start + step, whole), :], dtype)
+            piece = xp.reshape(piece, (-1, columns * fold))
+            low, high = xp.min(piece, axis=0), xp.max(piece, axis=0)
+            ends = [xp.minimum(low, ends[0]), xp.maximum(high, ends[1])] if ends else [low, high]
+        if whole < rows:
+            ends.append(cast(values[whole:, :], dtype))
+        extremes = np.vstack([to_host(end).reshape(-1, columns) for end in ends], dtype=np.float64)
+        return cls(extremes.min(axis=0), extremes.max(axis=0))
 
-    @property
+    @cached_property
     def peak(self) -> float:
         """The greatest magnitude: infinite or NaN if any value is."""
         return float(np.maximum(-self.low, self.high).max())
@@ -136,6 +141,7 @@ class Extent:
         return Extent(np.minimum(self.low, other.low), np.maximum(self.high, other.high))
 
 
+@lru_cache(maxsize=64)
 def safe_range(dtype: np.dtype[Any], terms: int) -> tuple[float, float]:
     """Return the least spread and the greatest magnitude that a sum of `terms` squares allows."""
     info = np.finfo(dtype)

@@ -111,13 +111,19 @@ def _build_walls(
 
 
 @inlined
-def _cell(scratch: HostArray, step: Any, diagonal: Any, up: Any, left: Any, bit: int) -> Any:
-    """Return a cell, and its move as `bit` for up plus twice that for left."""
-    before = minimum(diagonal, left)
-    zero = splat(scratch, 0)
-    move = select(less(up, diagonal), splat(scratch, bit), zero)
-    move = select(less(left, minimum(diagonal, up)), splat(scratch, 2 * bit), move)
-    return step + minimum(before, up), move
+def _cell(step: Any, diagonal: Any, up: Any, left: Any) -> Any:
+    return step + minimum(minimum(diagonal, left), up)  # `up` is the last to be known
+
+
+@inlined
+def _traced_cell(
+    scratch: HostArray, step: Any, diagonal: Any, up: Any, left: Any, code: Any, bit: int
+) -> Any:
+    """Return a cell, and `code` plus `bit` if up beats diagonal, plus twice that if left beats both."""
+    above = minimum(up, diagonal)
+    code = select(less(up, diagonal), code + splat(scratch, bit), code)
+    code = select(less(left, above), code + splat(scratch, 2 * bit), code)
+    return step + minimum(above, left), code
 
 
 @inlined
@@ -170,15 +176,20 @@ def _sweep(
             s0, s1 = s0 + load(scratch, w), s1 + load(scratch, w - W)
             s2, s3 = s2 + load(scratch, w - 2 * W), s3 + load(scratch, w - 3 * W)
         up = load(scratch, at.above + j * W)
-        n0, m0 = _cell(scratch, s0, corner, up, c0, 1)
-        n1, m1 = _cell(scratch, s1, c0, n0, c1, 4)
-        n2, m2 = _cell(scratch, s2, c1, n1, c2, 16)
-        n3, m3 = _cell(scratch, s3, c2, n2, c3, 64)
+        if moves is None:
+            n0 = _cell(s0, corner, up, c0)
+            n1 = _cell(s1, c0, n0, c1)
+            n2 = _cell(s2, c1, n1, c2)
+            n3 = _cell(s3, c2, n2, c3)
+        else:
+            n0, code = _traced_cell(scratch, s0, corner, up, c0, splat(scratch, 0), 1)
+            n1, code = _traced_cell(scratch, s1, c0, n0, c1, code, 4)
+            n2, code = _traced_cell(scratch, s2, c1, n1, c2, code, 16)
+            n3, code = _traced_cell(scratch, s3, c2, n2, c3, code, 64)
+            # The next column overwrites the bytes of the unused lanes.
+            store_bytes(moves, move_at + j * count, code)
         corner, c0, c1, c2, c3 = up, n0, n1, n2, n3
         store(scratch, at.above + j * W, c3)
-        if moves is not None:
-            # The next column overwrites the bytes of the unused lanes.
-            store_bytes(moves, move_at + j * count, (m0 + m1) + (m2 + m3))
         if j >= keep_from:
             tail = at.tails + j * ROWS * W
             store(scratch, tail, c0)
@@ -270,7 +281,7 @@ def _backtrack(
                 row = 2 * (get(starts, first + lane) + i)
                 # Both ends are written at every step, which needs no branch: the last write wins.
                 put(spans, row, j)
-                j += (move & 1) - 1
+                j -= move & 3 != 1
                 put(spans, row - 1, j)
                 put(state, lane * STATE + _ROW, i + (move >> 1 & 1) - 1)
                 put(state, lane * STATE + _COLUMN, j)

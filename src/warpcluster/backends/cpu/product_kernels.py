@@ -1,15 +1,19 @@
 """Nearest centres by dot products, for many features or many centres, with exact answers.
 
 A product takes half the arithmetic of a direct difference, but it cancels. So it only shortlists:
-whichever centres score within its rounding error of the best are compared directly. Before that,
-Hamerly's bound spares a sample whose own centre is nearer than any other can have come.
+whichever centres score within its rounding error of the best are compared directly.
+
+Bounds spare most samples of clustered data even that. A sample keeps a floor under its distance
+to every centre but its own (Hamerly, 2010), which holds against all but those that moved most; and
+by the triangle inequality, only the neighbours of its own centre can be nearer. If either leaves
+a few rivals, they alone are measured.
 
 Each centre c is stored as m = c - mean, in blocks of [feature][4 centres], and scores
 `|m|^2 + 2 mean.m - 2 x.m`, which differs from `|x - c|^2` by the same amount for every centre.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,6 +36,19 @@ from warpcluster.backends.cpu.simd import (
 from warpcluster.data.arrays import HostArray
 
 BLOCK = 4
+
+
+class Rivals(NamedTuple):
+    """Which centres may have taken a sample from its own since the last call."""
+
+    #: Whether each centre has moved at all.
+    moved: HostArray
+    #: Of shape (k + 1, few + 1): each centre's nearest others, then those that moved most.
+    lists: HostArray
+    #: No less than the moves of that last row.
+    falls: HostArray
+    #: No more than the distances between centres, (k, k); or empty, if that is too much work.
+    gaps: HostArray
 
 
 @inlined
@@ -106,6 +123,54 @@ def _score(
     store(panel, 2 * width, ranks[2])
 
 
+@inlined
+def _try_rivals(
+    X: HostArray,
+    centers: HostArray,
+    rivals: Rivals,
+    error: float,
+    i: int,
+    label: int,
+    cost: Any,
+    floor: float,
+) -> tuple[int, Any, float]:
+    """Return sample i's label, cost and floor; the floor is negative if it has too many rivals."""
+    (k, d), few = centers.shape, rivals.falls.shape[0] - 1
+    reach = math.sqrt(cost) * (1 + error)
+    # Going on until the floor has most of its margin left saves scoring the sample next time.
+    enough = reach + max(0.0, 0.75 * (floor - reach))
+    row, count = k, 0
+    if floor - get(rivals.falls, few) > reach:
+        while count < few and floor - get(rivals.falls, count) <= enough:
+            count += 1
+        lowest = floor - get(rivals.falls, count)
+    elif (
+        rivals.gaps.size
+        and get(rivals.gaps, label * k + get(rivals.lists, label * (few + 1) + few)) > 2 * reach
+    ):
+        row = label
+        while (
+            get(rivals.gaps, label * k + get(rivals.lists, label * (few + 1) + count)) <= 2 * reach
+        ):
+            count += 1
+        lowest = get(rivals.gaps, label * k + get(rivals.lists, label * (few + 1) + count)) - reach
+    else:
+        return label, cost, -1.0
+    own = label
+    for place in range(row * (few + 1), row * (few + 1) + count):
+        rival = get(rivals.lists, place)
+        bound = get(rivals.gaps, own * k + rival) - reach if rivals.gaps.size else 0.0
+        if rival == own:
+            continue
+        if bound <= enough:
+            other = _squared(X, i * d, centers, rival, d)
+            if other < cost or (other == cost and rival < label):
+                cost, other, label = other, cost, rival
+            bound = math.sqrt(other) * (1 - error)
+        lowest = min(lowest, bound)
+    return label, cost, lowest
+
+
 @kernel
 def nearest_by_products(
     X: HostArray,
@@ -113,21 +178,17 @@ def nearest_by_products(
     factors: HostArray,
     constants: HostArray,
     lengths: tuple[float, float],
-    approach: HostArray,
+    rivals: Rivals,
     eps: float,
     panel: HostArray,
     scores: HostArray,
     starts: HostArray,
     waiting: HostArray,
     labels: HostArray,
-    floors: HostArray,
     costs: HostArray,
+    floors: HostArray,
 ) -> None:
-    """Bring `labels` and `floors` of the samples `X`, (n, d), up to date, and fill `costs`.
-
-    `floors[i]` was no more than the distance from sample i to any centre but `labels[i]`, and no
-    centre but c has since moved farther than `approach[c]`.
-    """
+    """Bring the `labels`, `costs` and `floors` of the samples `X`, (n, d), up to date."""
     (n, d), k, width = X.shape, len(centers), len(starts)
     longest, mean_length = lengths
     direct_error, product_error = (d + 8) * eps, 2 * (d + 4) * eps * longest
@@ -135,21 +196,29 @@ def nearest_by_products(
     while i < n:
         count = 0
         while i < n and count < width:
-            label = get(labels, i)
-            cost = _squared(X, i * d, centers, label, d)
-            floor = max(0.0, (get(floors, i) - get(approach, label)) * (1 - eps))
+            label, cost = np.int64(get(labels, i)), get(costs, i)
+            if get(rivals.moved, label):
+                cost = _squared(X, i * d, centers, label, d)
+            floor = np.float64(get(floors, i))
+            if len(rivals.falls) > 1:
+                label, cost, floor = _try_rivals(
+                    X, centers, rivals, direct_error, i, label, cost, floor
+                )
+            else:  # scoring is so quick that a branch would cost more than it saves
+                floor -= get(rivals.falls, 0)
+                floor = floor if floor * abs(floor) > cost * (1 + 2 * direct_error) else -1.0
+            put(labels, i, label)
             put(costs, i, cost)
-            put(floors, i, floor)
+            put(floors, i, floor * (1 - eps))
             put(waiting, count, i)
             put(starts, count, i * d)
-            count += cost * (1 + 2 * direct_error) >= floor * floor
-            i += 1
+            count, i = count + (floor < 0), i + 1
         if not count:
             break
         fill_panel(panel, X, starts, count, d)
         _score(panel, width, d, factors, constants, scores)
         for lane in range(count):
-            sample, label = get(waiting, lane), np.int32(get(panel, 2 * width + lane))
+            sample, label = get(waiting, lane), np.int64(get(panel, 2 * width + lane))
             best, second = np.float64(get(panel, lane)), get(panel, width + lane)
             cost = get(costs, sample)
             if label != get(labels, sample):
@@ -158,12 +227,12 @@ def nearest_by_products(
             doubt += 2 * direct_error * cost
             floor = cost + (second - best) - doubt
             if second - best <= doubt:
-                floor = 0.0
+                floor = max(0.0, cost - doubt)
                 for center in range(k):
                     if get(scores, center * width + lane) - best <= doubt:
                         other = _squared(X, sample * d, centers, center, d)
                         if other < cost or (other == cost and center < label):
-                            cost, label = other, np.int32(center)
+                            cost, label = other, center
             put(labels, sample, label)
             put(costs, sample, cost)
             put(floors, sample, math.sqrt(floor) * (1 - eps))

@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import Generic, TypeVar
 
 Task = TypeVar("Task")
+_LEAST_TASK, _GREATEST_TASK = 1.5e5, 1e7  # nanoseconds
 
 
 class _Job(Generic[Task]):
@@ -109,11 +110,13 @@ def run(
 def task_size(nanoseconds: float, n_jobs: int) -> float:
     """Return how long each task of a job should take: long beside the cost of handing it over,
     yet short enough to balance the threads and to answer Ctrl-C."""
-    return min(max(nanoseconds / (4 * n_jobs if n_jobs > 1 else 1), 1.5e5), 1e7)
+    return min(max(nanoseconds / (4 * n_jobs if n_jobs > 1 else 1), _LEAST_TASK), _GREATEST_TASK)
 
 
 def shares(count: int, nanoseconds_each: float, n_jobs: int, multiple: int = 1) -> list[slice]:
     """Cut `range(count)` into tasks, at multiples of `multiple`."""
+    if 0 < count * nanoseconds_each <= _LEAST_TASK:
+        return [slice(0, count)]
     tasks = math.ceil(count * nanoseconds_each / task_size(count * nanoseconds_each, n_jobs))
     size = multiple * max(1, math.ceil(count / max(tasks, 1) / multiple))
     return [slice(at, min(at + size, count)) for at in range(0, count, size)]

@@ -17,6 +17,7 @@ from warpcluster.backends.cpu.simd import (
     less,
     load,
     minimum,
+    prefetch,
     put,
     reduce_add,
     select,
@@ -38,6 +39,10 @@ def _next_panel(
     for lane in range(count):
         put(starts, lane, (get(owners, run) * n + sample + lane) * d)
     fill_panel(panel, X, starts, count, d)
+    # The CPU's own prefetcher idles while a panel is worked on.
+    following = get(starts, 0) + count * d
+    for ahead in range(0, min(count * d, 4096 // X.itemsize), 64 // X.itemsize):
+        prefetch(X, following + ahead)
     return run, sample, count
 
 

@@ -23,16 +23,8 @@ class _Bounds:
 
     centers: HostArray
     labels: HostArray
+    costs: HostArray
     floors: HostArray
-
-    def approach(self, centers: HostArray) -> HostArray:
-        """Return, for each centre, the farthest that any other has moved, rounded well up."""
-        moves = np.subtract(centers, self.centers, dtype=np.float64)
-        drift = np.sqrt(np.vecdot(moves, moves)) * (1 + 1e-9)
-        approach, fastest = np.full(len(drift), drift.max()), drift.argmax()
-        drift[fastest] = 0
-        approach[fastest] = drift.max()
-        return approach
 
 
 class CpuVectors(ArrayWorkspace):
@@ -54,11 +46,10 @@ class CpuVectors(ArrayWorkspace):
             known = {} if memo is None else memo
             key = f"bounds {run if slots is None else slots[run]}"
             # It is out of the memo while it changes, so that an interruption leaves nothing stale.
-            bounds = known.pop(key, None) or _Bounds(
-                centers[run], np.zeros(n, np.int32), np.zeros(n, X.dtype)
+            bounds = self._nearest_by_products(
+                frozen(X[owners[run]]), centers[run].copy(), known.pop(key, None)
             )
-            self._nearest_by_products(frozen(X[owners[run]]), centers[run], bounds, costs[run])
-            labels[run], known[key] = bounds.labels, bounds
+            labels[run], costs[run], known[key] = bounds.labels, bounds.costs, bounds
         return labels, costs
 
     def segment_sums(
@@ -120,23 +111,45 @@ class CpuVectors(ArrayWorkspace):
         threads.run(task, threads.shares(runs * X.shape[1], each, self.n_jobs, width), self.n_jobs)
 
     def _nearest_by_products(
-        self, X: HostArray, centers: HostArray, bounds: _Bounds, costs: HostArray
-    ) -> None:
-        (k, d), dtype, width = centers.shape, X.dtype, panel_width(X.dtype)
-        padded, centers = k + -k % product_kernels.BLOCK, centers.copy()
+        self, X: HostArray, centers: HostArray, known: _Bounds | None
+    ) -> _Bounds:
+        (k, d), n, dtype, width = centers.shape, len(X), X.dtype, panel_width(X.dtype)
+        padded, eps = k + -k % product_kernels.BLOCK, float(np.finfo(dtype).eps)
         factors, constants = np.zeros(padded * d, dtype), np.full(padded, np.inf, dtype)
         mean = centers.mean(axis=0, dtype=np.float64)
         lengths = product_kernels.prepare(centers, mean, factors, constants)
-        given = centers, factors, constants, lengths, bounds.approach(centers)
-        eps = float(np.finfo(dtype).eps)
+        given = centers, factors, constants, lengths, self._rivals(centers, known, n), eps
+        bounds = known or _Bounds(centers, np.zeros(n, np.int32), *np.zeros((2, n), dtype))
 
         def task(some: slice) -> None:
             scratch = aligned(panel_size(dtype, d), dtype), aligned(padded * width, dtype)
             product_kernels.nearest_by_products(
-                *(X[some], *given, eps, *scratch, *np.empty((2, width), np.int64)),
-                *(bounds.labels[some], bounds.floors[some], costs[some]),
+                *(X[some], *given, *scratch, *np.empty((2, width), np.int64)),
+                *(bounds.labels[some], bounds.costs[some], bounds.floors[some]),
             )
 
         each = 5 + k * (d + 4) * 0.15 / lanes_of(dtype)
-        threads.run(task, threads.shares(len(X), each, self.n_jobs, width), self.n_jobs)
+        threads.run(task, threads.shares(n, each, self.n_jobs, width), self.n_jobs)
         bounds.centers = centers
+        return bounds
+
+    def _rivals(self, centers: HostArray, known: _Bounds | None, n: int) -> product_kernels.Rivals:
+        (k, d), lanes = centers.shape, lanes_of(centers.dtype)
+        # Measuring this many rivals one by one takes about half as long as scoring every centre.
+        few = min(16, k - 2, k * (d + 4) // (4 * (d + 24 * lanes)))
+        lists, gaps = np.zeros((k + 1, few + 1), np.int64), np.empty((0, 0), centers.dtype)
+        if known is None:
+            return product_kernels.Rivals(np.ones(k, np.uint8), lists, np.zeros(few + 1), gaps)
+        moves = np.subtract(centers, known.centers, dtype=np.float64)
+        drift = np.sqrt(np.vecdot(moves, moves)) * (1 + 1e-9)
+        lists[k] = np.argsort(-drift)[: few + 1]
+        if few and k * k <= 4 * n:
+            gaps = np.sqrt(self.point_costs(centers[None], np.zeros(1, np.int64), centers[None])[0])
+            gaps *= 1 - (d + 8) * np.finfo(centers.dtype).eps
+            np.fill_diagonal(gaps, np.inf)
+            nearest = np.argpartition(gaps, few, axis=1)[:, : few + 1]
+            order = np.take_along_axis(gaps, nearest, axis=1).argsort(axis=1)
+            lists[:k] = np.take_along_axis(nearest, order, axis=1)
+        return product_kernels.Rivals(
+            moves.any(axis=1).view(np.uint8), lists, drift[lists[k]], gaps
+        )

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from warpcluster.backends.host import free_host_memory
-from warpcluster.data.arrays import Array, HostArray, move
+from warpcluster.data.arrays import Array, HostArray, move, to_host
 
 _SHARE_OF_FREE = 0.5
 
@@ -44,8 +44,10 @@ class ArrayWorkspace:
         return _free_host_memory_at(int(time.monotonic()))
 
     def asarray(self, x: Array) -> Array:
-        x = move(x, self.xp, self.device)
-        return np.require(x, requirements="CA") if self.on_host and not x.flags.carray else x
+        if self.xp is not np:
+            return move(x, self.xp, self.device)
+        x = x if type(x) is np.ndarray else to_host(x)
+        return x if x.flags.c_contiguous and x.flags.aligned else x.copy()
 
     def prefetch(self, x: HostArray) -> Callable[[], Array]:
         return lambda: self.asarray(x)
