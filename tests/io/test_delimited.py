@@ -45,6 +45,7 @@ SAVED = {
     "decimal commas": lambda text: text.replace(",", ";").replace(".", ","),
     "quoted decimal commas": each_cell(lambda cell: f'"{cell.replace(".", ",")}"'),
     "quotes after spaces": each_cell(lambda cell: f' "{cell}"'),
+    "spaces after commas": lambda text: text.replace(",", ", "),
     "padded": each_cell(lambda cell: f" {cell} "),
     "aligned": lambda text: each_cell(lambda cell: f'  "{cell}"')(text).replace(",", " "),
     "true minus": lambda text: text.replace("-", "\N{MINUS SIGN}"),
@@ -119,6 +120,11 @@ def test_the_encoding_can_be_given(write):
 def test_header_or_data(write, text, columns, first):
     table = wc.read_table(write(text))
     assert (table.columns, table.data[0].tolist()) == (columns, first)
+
+
+def test_a_gap_in_the_first_cell_is_no_blank_header(write):
+    with pytest.raises(ValueError, match="row 1, column '#1': no value"):
+        wc.read_table(write(",2.5\n1.5,7\n0.5,3\n"))
 
 
 def test_a_first_row_that_could_be_either_is_asked_about(write):

@@ -384,3 +384,24 @@ def test_the_real_files_values(data_dir):
     assert first("jma_2017_shiftjis.csv", id="台風名", latlon=True)["MUIFA"][0] == [8.6, 143.9]
     assert first("bahrain_stocks_columns.csv", missing="drop")["AUBB"][-2:] == [[0.847], [0.845]]
     assert first("mx_mobility_long.csv", missing="drop")[""][0] == [6, 4, 6, 4, 3, -1]
+
+
+@pytest.mark.parametrize("order", ["by series", "by time", "shuffled"])
+def test_a_file_large_enough_for_threads_and_a_memory_map(write, rng, order):
+    n, length = 1100, 400
+    X = rng.integers(0, 10**4, (n, length)) / 8
+    owner, step = np.divmod(np.arange(n * length), length)
+    keys = {"by series": owner, "by time": step, "shuffled": rng.random(n * length)}
+    rows = np.argsort(keys[order], kind="stable")
+    lines = map(
+        "é{},{},{}\n".format, owner[rows].tolist(), step[rows].tolist(), X.ravel()[rows].tolist()
+    )
+    dataset = wc.read_series(write("site,t,v\n" + "".join(lines)))
+    assert dataset.ids == [f"é{i}" for i in range(n)]
+    np.testing.assert_array_equal(dataset.data.values.reshape(n, length), X)
+
+
+def test_a_wide_table_read_on_threads(write, rng):
+    X = rng.integers(0, 999, (1500, 400)) / 4
+    np.savetxt("wide.txt", X, fmt="%g")
+    np.testing.assert_array_equal(wc.read_table("wide.txt").data, X)

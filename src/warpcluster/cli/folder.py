@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from warpcluster.cli.flags import refuse
+from warpcluster.io.order import natural_sorted
 from warpcluster.io.phrases import count, listed
-from warpcluster.io.sources import natural_key
 
 #: Lists the files of the last run, each with its checksum.
 MANIFEST = ".warpcluster.json"
@@ -108,7 +108,7 @@ class Folder:
             for name in (MANIFEST, *sums):
                 os.replace(draft / name, self.path / name)
         replaced = f", in place of {count(len(earlier), 'file')} of an earlier run" * bool(earlier)
-        return f"Wrote to {self.path}{replaced}: {listed(sorted(sums, key=natural_key), 20)}"
+        return f"Wrote to {self.path}{replaced}: {listed(natural_sorted(sums), 20)}"
 
 
 def _checksum(path: Path) -> int:

@@ -35,10 +35,12 @@ def on_cluster(job: Job) -> Iterator[Any]:
         if not workers:
             raise ValueError(f"The cluster at {address} has no workers.")
         warnings.filterwarnings("ignore", "Sending large graph")
-        yield _spread(client, job.X, workers)
+        # The cluster keeps scattered parts only for as long as their futures are held.
+        held: list[Any] = []
+        yield _spread(client, job.X, workers, held)
 
 
-def _spread(client: Any, X: Any, workers: int) -> Any:
+def _spread(client: Any, X: Any, workers: int, held: list[Any]) -> Any:
     import dask
     import dask.array
     import dask.bag
@@ -52,6 +54,7 @@ def _spread(client: Any, X: Any, workers: int) -> Any:
         # file may be too large for that, and goes straight to the workers a part at a time.
         if is_mapped(values):
             part = client.scatter([part], hash=False)[0]
+            held.append(part)
         return dask.delayed(part, traverse=False)
 
     if isinstance(X, Series):

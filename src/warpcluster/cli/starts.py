@@ -11,9 +11,10 @@ from warpcluster.cli.job import Job
 from warpcluster.cli.tables import as_text
 from warpcluster.data.series import Series
 from warpcluster.io.options import ReadOptions
+from warpcluster.io.order import natural_sorted
 from warpcluster.io.phrases import count, shown
 from warpcluster.io.read import read
-from warpcluster.io.sources import natural_key, read_sheet
+from warpcluster.io.sources import read_sheet
 
 
 def read_start(job: Job) -> dict[str, Any]:
@@ -49,7 +50,7 @@ def _labels(job: Job, path: Path) -> Any:
         if not (label := by_id.get(name) or by_id.get(written)):
             raise ValueError(f"{path} gives no cluster for the id {shown(name)}.")
         labels.append(label)
-    numbers = {label: i for i, label in enumerate(sorted(set(labels), key=natural_key))}
+    numbers = {label: i for i, label in enumerate(natural_sorted(set(labels)))}
     _check_count(len(numbers), "cluster", path, job)
     return np.array([numbers[label] for label in labels])
 
@@ -57,8 +58,8 @@ def _labels(job: Job, path: Path) -> Any:
 def _centers(job: Job, path: Path) -> Any:
     """Read centres in the units of the input, and scale them as it is."""
     dataset = job.dataset
-    written = [p for p in path.glob("*") if re.fullmatch(r"centroid(s|_\d+)\.csv", p.name)]
-    files = sorted(written, key=lambda file: natural_key(file.name)) or [path]
+    written = [p.name for p in path.glob("*") if re.fullmatch(r"centroid(s|_\d+)\.csv", p.name)]
+    files = [path / name for name in natural_sorted(written)] or [path]
     layout = "table" if not dataset.is_series else "files" if path.is_dir() else None
     like = {"layout": layout or dataset.layout, "roles": dataset.roles}
     centers = read(files, ReadOptions(layout), series=dataset.is_series, like=like)

@@ -12,8 +12,8 @@ from warpcluster.cli.terminal import Terminal
 from warpcluster.data.arrays import HostArray
 from warpcluster.data.metrics import Metric
 from warpcluster.io.cells import role_of
+from warpcluster.io.order import natural_sorted
 from warpcluster.io.phrases import count, listed, shown
-from warpcluster.io.sources import natural_key
 
 _MOST_ROWS, _MOST_COLUMNS = 40, 30
 _SPREAD_SAMPLE = 20_000
@@ -139,7 +139,7 @@ def adjusted_rand_index(table: HostArray) -> float:
 
 
 def _comparison(truth: list[str], outcome: Outcome) -> str:
-    names = sorted(set(truth), key=natural_key)
+    names = natural_sorted(set(truth))
     if len(names) * outcome.k > 10**8:
         raise ValueError(f"--truth has {len(names):,} distinct labels, too many to compare with.")
     numbers = {name: number for number, name in enumerate(names)}

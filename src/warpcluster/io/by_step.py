@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from warpcluster.data.arrays import Indices
+from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.data.series import Series, offsets_of
 from warpcluster.io.by_row import REASONS
 from warpcluster.io.cells import Kind
 from warpcluster.io.dataset import Dataset
+from warpcluster.io.order import natural_order
 from warpcluster.io.phrases import shown
 from warpcluster.io.repair import Draft, unpadded
 from warpcluster.io.roles import Roles
-from warpcluster.io.sources import natural_key
 from warpcluster.io.times import Times
 
 _AS_WRITTEN = slice(None)
@@ -30,7 +30,10 @@ def read_long(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
         owner, ids = _sorted_ids(roles)
     when = _choose_time(roles, owner, layout)
     order = _order(roles, owner, ids, when)
-    offsets = offsets_of(np.bincount(owner, minlength=len(ids)))
+    if order is _AS_WRITTEN:
+        offsets = np.searchsorted(owner, np.arange(len(ids) + 1, dtype=owner.dtype))
+    else:
+        offsets = offsets_of(np.bincount(owner, minlength=len(ids)))
 
     def is_fixed(column: int) -> bool:
         """Tell whether a column describes each series, and does not move within one."""
@@ -66,10 +69,12 @@ def read_long(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
     if (weights := roles.read_weights()) is not None:
         dataset.weights = weights[order]
 
+    needs_times = options.missing == "interpolate" or options.split is not None
+
     def place(step: int, channel: int) -> str:
         return sheet.place(step if order is _AS_WRITTEN else order[step], columns[channel])
 
-    return Draft(dataset, place, when and when.take(order), stepwise=True)
+    return Draft(dataset, place, when and when.take(order) if needs_times else None, stepwise=True)
 
 
 def read_columns(roles: Roles) -> Draft:
@@ -121,7 +126,7 @@ def _counts(roles: Roles, column: int, offsets: Indices) -> bool:
 def _sorted_ids(roles: Roles) -> tuple[Indices, list[str]]:
     """Number the series in the order of their ids, so that the order of rows changes nothing."""
     codes, names = roles.groups(roles.id)
-    ranked = sorted(range(len(names)), key=lambda code: natural_key(names[code]))
+    ranked = natural_order(names)
     if "" in names:
         blank = codes == names.index("")
         if len(names) > 2 and len(codes) - blank.sum() == len(names) - 1 and not blank[0]:
@@ -130,7 +135,9 @@ def _sorted_ids(roles: Roles) -> tuple[Indices, list[str]]:
                 "its series' id, not only the first."
             )
         roles.notes.append(f"The {blank.sum():,} rows with a blank id are one series.")
-    return np.argsort(ranked)[codes], [names[code] for code in ranked]
+    if (ranked[1:] > ranked[:-1]).all():
+        return codes, names
+    return np.argsort(ranked).astype(np.int32)[codes], [names[code] for code in ranked.tolist()]
 
 
 def _choose_time(roles: Roles, owner: Indices, layout: str) -> Times | None:
@@ -165,25 +172,36 @@ def _choose_time(roles: Roles, owner: Indices, layout: str) -> Times | None:
     return when
 
 
+def _is_sorted(values: HostArray) -> bool:
+    return not (values[1:] < values[:-1]).any()
+
+
+def _by_series(owner: HostArray) -> Indices:
+    # NumPy sorts keys of up to 16 bits by radix, in linear time.
+    return np.argsort(owner.astype(np.min_scalar_type(owner.max())), kind="stable")
+
+
 def _order(roles: Roles, owner: Indices, ids: list[str] | None, when: Times | None) -> Any:
     """Return the rows by series and then by time, or a whole slice if they are so already."""
     order: Any = _AS_WRITTEN
-    if (np.diff(owner) < 0).any():
-        # NumPy sorts 16-bit keys by radix, in linear time.
-        order = np.argsort(owner.astype(np.min_scalar_type(owner.max())), kind="stable")
     if when is None:
-        return order
-    within = np.diff(owner[order]) == 0
-    rises = np.diff(when.ticks[order])
-    if ((rises < 0) & within).any():
-        order = np.argsort(when.ticks)
-        order = order[
-            np.argsort(owner[order].astype(np.min_scalar_type(owner.max())), kind="stable")
-        ]
-        rises = np.diff(when.ticks[order])
-    if (repeats := (rises == 0) & within).any():
-        step, sheet = int(repeats.argmax()), roles.sheet
-        first, second = sorted(np.arange(len(owner))[order][step : step + 2])
+        return order if _is_sorted(owner) else _by_series(owner)
+    ticks = when.ticks
+    if not _is_sorted(owner):
+        # A glance at one series tells rows that are interleaved from rows that are shuffled.
+        order = _by_series(owner) if _is_sorted(ticks[owner == owner[0]]) else None
+    if order is not None:
+        owners, times = owner[order], ticks[order]
+        if not ((times[1:] <= times[:-1]) & (owners[1:] == owners[:-1])).any():
+            return order
+    order = np.argsort(ticks)
+    order = order[_by_series(owner[order])]
+    times = ticks[order]
+    repeats = np.flatnonzero(times[1:] == times[:-1])
+    repeats = repeats[owner[order[repeats]] == owner[order[repeats + 1]]]
+    if len(repeats):
+        step, sheet = int(repeats[0]), roles.sheet
+        first, second = sorted(order[step : step + 2])
         time = " ".join(sheet.cell(second, column) for column in roles.time)
         whose = "" if ids is None else f" in series {shown(ids[owner[first]])}"
         raise ValueError(

@@ -44,7 +44,7 @@ _DATE = re.compile(
 _SIGN = "[-+\N{MINUS SIGN}]?"
 _NUMBER = re.compile(
     rf"\(?{_SIGN}(?:{CURRENCY} ?)?{_SIGN}"
-    r"(?:(?:\d+(?:[.,'\N{RIGHT SINGLE QUOTATION MARK}\s]\d{3}(?!\d))*(?:[.,]\d*)?|[.,]\d+)"
+    r"(?:(?:\d+(?:[.,'\N{RIGHT SINGLE QUOTATION MARK}\s]\d{3}(?!\d))*(?:\.\d*|,\d+)?|[.,]\d+)"
     rf"(?:e[-+]?\d+)?|inf(?:inity)?)-?{UNIT}?\)?",
     re.IGNORECASE,
 )

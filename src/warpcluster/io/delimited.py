@@ -4,60 +4,70 @@ import csv
 import io
 import re
 from itertools import islice
+from mmap import mmap
+from typing import TypeAlias
 
 import chardet
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from warpcluster.data.slicing import slices
+from warpcluster.io.casts import is_utf8
 from warpcluster.io.cells import Kind, kind_of
 from warpcluster.io.framing import HEAD_COLUMNS, HEAD_ROWS, Frame, build_sheet, find_frame
 from warpcluster.io.limits import MOST_COLUMNS, check_count
 from warpcluster.io.options import ReadOptions
 from warpcluster.io.sheet import Cells, Sheet, text_columns
 
+Bytes: TypeAlias = bytes | mmap
+
 #: What spreadsheets save. A table has too little text to tell the rarer encodings apart.
 _ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
 )
 #: In order of preference.
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 20
+_DETECTED_BYTES = 1 << 22
 
 
-def decode(data: bytes, source: str, encoding: str | None) -> tuple[bytes, str]:
+def decode(data: Bytes, source: str, encoding: str | None) -> tuple[Bytes, str]:
     """Return a file's text as UTF-8, and words for the encoding that it was in."""
     given = encoding is not None
     encoding = (
         encoding
-        or chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
+        or chardet.detect(
+            data[:_DETECTED_BYTES], max_bytes=_DETECTED_BYTES, include_encodings=_ENCODINGS
+        )["encoding"]
     )
     if encoding is None:
         raise ValueError(f"{source} does not look like text. If it is, give its encoding=.")
-    sure = given or encoding.lower().startswith(("ascii", "utf"))
+    sure = given or encoding.lower().startswith("utf")
     form = f"{encoding} text" if sure else f"{encoding} text, a guess that encoding= overrides"
-    if encoding == "ascii" and data.isascii():
+    if encoding == "utf-8" and len(data) > _DETECTED_BYTES and data[0] < 128 and is_utf8(data):
         return data, form
     try:
-        return data.decode(encoding).removeprefix("\N{BOM}").encode(), form
+        return str(data, encoding).removeprefix("\N{BOM}").encode(), form
     except UnicodeError as error:
         raise ValueError(
-            f"{source} is not {encoding} text ({error}). Give its encoding=."
+            f"{source} is not {encoding} text ({error}). Give its encoding=, such as cp1252."
         ) from None
 
 
-def read_delimited(data: bytes, source: str, options: ReadOptions) -> Sheet:
+def read_delimited(data: Bytes, source: str, options: ReadOptions) -> Sheet:
     data, form = decode(data, source, options.encoding)
     head = _first_lines(data, options.skip + HEAD_ROWS)
     sep = options.separator or _find_separator(head[options.skip :], options.decimal)
     if sep == " ":
-        data = b"\n".join(b" ".join(line.split()) for line in data.splitlines())
+        data = b"\n".join(b" ".join(line.split()) for line in data[:].splitlines())
         head = _first_lines(data, len(head))
     reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
     rows, lines_before = [], [0]
     try:
         for row in reader:
-            rows.append([] if _is_excel_hint(row, sep) else row)
+            rows.append([] if not rows and sep.join(row) == f"sep={sep}" else row)
             lines_before.append(reader.line_num)
     except csv.Error as error:
         raise ValueError(f"{source}, row {len(rows) + 1}: {error}. Is sep= right?") from None
@@ -76,16 +86,13 @@ def read_delimited(data: bytes, source: str, options: ReadOptions) -> Sheet:
     return sheet
 
 
-def _lines(data: bytes) -> io.TextIOWrapper:
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+def _lines(data: Bytes) -> io.TextIOWrapper:
+    stream = io.BytesIO(data) if isinstance(data, bytes) else pa.BufferReader(data)
+    return io.TextIOWrapper(stream, "utf-8", newline="")
 
 
-def _first_lines(data: bytes, count: int) -> list[str]:
+def _first_lines(data: Bytes, count: int) -> list[str]:
     return list(islice(_lines(data), count))
-
-
-def _is_excel_hint(row: list[str], sep: str) -> bool:
-    return len(row) == 2 and sep.join(row) == f"sep={sep}"
 
 
 def _find_separator(lines: list[str], decimal: str | None) -> str:
@@ -127,10 +134,10 @@ def _name_row_names(rows: list[list[str]], lines: list[str], sep: str) -> None:
             rows[0].insert(0, "")
 
 
-def _split_regular(data: bytes, start: int, sep: str, width: int, line: int) -> list[Cells] | None:
+def _split_regular(data: Bytes, start: int, sep: str, width: int, line: int) -> list[Cells] | None:
     """Split rows of `width` cells on several threads; None if the rows are not all like that."""
     quoted = data.find(b'"', start) >= 0
-    if not width or (quoted and (data.count(b'"', start) % 2 or f'{sep} "'.encode() in data)):
+    if not width or (quoted and _has_odd_quotes(data, start, sep)):
         return None
     names = [str(column) for column in range(width)]
     try:
@@ -152,6 +159,13 @@ def _split_regular(data: bytes, start: int, sep: str, width: int, line: int) -> 
     except pa.ArrowInvalid:
         return None
     return list(table.columns)
+
+
+def _has_odd_quotes(data: Bytes, start: int, sep: str) -> bool:
+    """PyArrow would let an open quote swallow rows, and keep one that follows a space."""
+    codes = np.frombuffer(data, np.uint8, offset=start)
+    quotes = sum(np.count_nonzero(codes[some] == ord('"')) for some in slices(len(codes), 1 << 20))
+    return bool(quotes % 2) or data.find(f'{sep} "'.encode(), start, start + _BLOCK_BYTES) >= 0
 
 
 def _split_any(data: bytes, sep: str, frame: Frame, source: str) -> list[Cells]:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise, zip_longest
 
 import numpy as np
 import pyarrow.compute as pc
 
-from warpcluster.data.arrays import Indices
+from warpcluster.data.arrays import HostArray, Indices
+from warpcluster.io.casts import by_pieces
 from warpcluster.io.cells import Kind, commonest, kind_of, role_of
 from warpcluster.io.limits import MOST_COLUMNS, check_count
 from warpcluster.io.options import ReadOptions
@@ -41,11 +43,12 @@ class _Head:
             for number, row in enumerate(rows)
             if number >= skip and "".join(row).strip()
         }
-        self.comments = [n for n, row in self.cells.items() if re.match(r"#( |$)", row[0])]
-        self.body = [row for n, row in self.cells.items() if n not in self.comments]
-        self.body = self.body[len(self.body) // 2 :][-12:]
-        sample = [[kind_of(cell) for cell in row] for row in self.body]
-        sample = [row for row in sample if Kind.NUMBER in row]
+        self.comments = [n for n, row in self.cells.items() if row[0][:2] in ("#", "# ")]
+        rest = [row for n, row in self.cells.items() if n not in self.comments]
+        rest = rest[len(rest) // 2 :][-12:]
+        sample = [[kind_of(cell) for cell in row] for row in rest]
+        self.body = [row for row, kinds in zip(rest, sample, strict=True) if Kind.NUMBER in kinds]
+        sample = [kinds for kinds in sample if Kind.NUMBER in kinds]
         self.kinds = [commonest(cells) for cells in zip_longest(*sample, fillvalue=Kind.EMPTY)]
         self.typed = [column for column, kind in enumerate(self.kinds) if kind in _TYPED]
         self.width = len(self.kinds) - self.kinds.count(Kind.EMPTY)
@@ -94,14 +97,19 @@ class _Head:
     def numbers_are_names(self, row: Sequence[str]) -> bool | None:
         """Tell whether a first row of numbers, such as years, is a header; None if in doubt."""
         below = [self._numbers(other) for other in self.body[-4:] if other is not row]
-        corner = not row[0] and bool(below) and all(other[0] for other in self.body)
+        # A blank corner stands over row names, and those are no fractions.
+        firsts = [other[0] for other in self.body if other is not row]
+        corner = not row[0] and bool(firsts) and all(firsts)
+        corner &= self.kinds[:1] != [Kind.NUMBER] or all(first.isdecimal() for first in firsts)
         numbers = self._numbers(row)
         if role_of(row[0]) in ("id", "time") and len(row[0]) > 1 and below:
             return True
-        if not below or not numbers or not _is_monotonic(numbers):
+        if not below:
+            return len(numbers) > 2 and _are_years(numbers) and _is_steady(numbers)
+        if not numbers or not _is_monotonic(numbers):
             return corner and self.kinds[0] is not Kind.NUMBER
         if corner:
-            return True
+            return True if len(numbers) > 1 or numbers == [0] else None
         if len(numbers) < 2:
             return False
         if _are_years(numbers) and not any(_are_years(other) for other in below):
@@ -126,7 +134,7 @@ def _is_steady(numbers: Sequence[float]) -> bool:
 
 
 def _are_years(numbers: Sequence[float]) -> bool:
-    return all(x.is_integer() and 1700 <= x <= 2200 for x in numbers)
+    return bool(numbers) and all(x.is_integer() and 1700 <= x <= 2200 for x in numbers)
 
 
 def find_frame(rows: Sequence[Sequence[str]], options: ReadOptions) -> Frame:
@@ -178,9 +186,8 @@ def build_sheet(frame: Frame, columns: list[Cells], source: str) -> Sheet:
     """Make a sheet from the rows after `frame.start`, less the empty rows and any footer."""
     check_count(len(columns), MOST_COLUMNS, "columns", source)
     total = len(columns[0]) if columns else 0
-    keep = np.ones(total, bool)
-    keep[_empty_rows(columns, total)] = False
-    filled = np.flatnonzero(keep)
+    empty = _empty_rows(columns, total)
+    filled = np.delete(np.arange(total), empty) if len(empty) else np.arange(total)
     notes = []
     if frame.above:
         notes.append(
@@ -201,7 +208,7 @@ def build_sheet(frame: Frame, columns: list[Cells], source: str) -> Sheet:
         columns = [cells.take(filled) for cells in columns]
     elif len(filled) < total:
         columns = [cells.slice(filled[0], len(filled)) for cells in columns]
-    rows = filled + frame.start + 1
+    rows = np.add(filled, frame.start + 1, out=filled)
     sheet = Sheet(frame.header, columns, rows, [source], np.array([0, len(rows)]), notes=notes)
     if frame.doubtful:
         sheet.doubtful_row = listed([sheet.cell(0, c) for c in range(min(len(columns), 6))])
@@ -213,11 +220,15 @@ def _empty_rows(columns: list[Cells], total: int) -> Indices:
     rows = None
     for cells in columns:
         cells = cells if rows is None else cells.take(rows)
-        blank = pc.fill_null(pc.utf8_is_space(cells), True).to_numpy()
+        blank = np.concatenate(by_pieces(partial(_blank, cells), len(cells)) or [[]])
         rows = np.flatnonzero(blank) if rows is None else rows[blank]
         if not len(rows):
             break
     return np.arange(total) if rows is None else rows
+
+
+def _blank(cells: Cells, rows: slice) -> HostArray:
+    return pc.fill_null(pc.ascii_is_space(cells[rows]), True).to_numpy()
 
 
 def _footer(columns: list[Cells], row: int, first_row: int) -> str | None:

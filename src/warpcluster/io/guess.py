@@ -10,6 +10,7 @@ from warpcluster.io.step_names import find_step_names
 
 #: A few repeated times are faults in a long table, to be reported; many mean it is not one.
 _MOSTLY = 0.9
+_SCRAMBLE = np.int64(0x2545F4914F6CDD1D)
 
 
 def guess_layout(roles: Roles) -> str:
@@ -35,7 +36,7 @@ def guess_layout(roles: Roles) -> str:
         return "long"
     if options.split or options.latlon:
         return "files"
-    if time and _distinct(roles, time) >= _MOSTLY * len(sheet) and not _row_names(roles):
+    if time and _distinct(roles, [], time) >= _MOSTLY * len(sheet) and not _row_names(roles):
         first = next(c for c in range(len(sheet.columns)) if roles.guess(c) not in ("id", "empty"))
         if roles.time or first in time or roles.numbers.kind(time[0]) is Kind.DATE:
             return "columns"
@@ -47,16 +48,20 @@ def guess_layout(roles: Roles) -> str:
     return across
 
 
-def _distinct(roles: Roles, columns: Sequence[int]) -> int:
-    key = np.zeros(len(roles.sheet), np.int64)
-    for column in columns:
-        codes, names = roles.codes(column)
-        if len(columns) == 1:
-            return len(names)
-        key = key * len(names) + codes
-        if len(columns) > 2:
-            key = np.unique(key, return_inverse=True)[1]
-    return int(np.count_nonzero(np.diff(np.sort(key)))) + 1
+def _distinct(roles: Roles, ids: Sequence[int], time: Sequence[int] = ()) -> int:
+    """Count the distinct combinations of some columns' texts and the time, by their hashes."""
+    parts = [roles.codes(column)[0] for column in ids]
+    try:
+        parts += [roles.read_times(time).ticks.astype(np.float64).view(np.int64)] if time else []
+    except ValueError:
+        # Unreadable times matter only if the layout turns out to need them.
+        parts += [roles.codes(column)[0] for column in time]
+    key = parts[0].astype(np.int64)
+    for part in parts[1:]:
+        key *= _SCRAMBLE
+        key += part
+    key.sort()
+    return int(np.count_nonzero(key[1:] != key[:-1])) + 1
 
 
 def _row_names(roles: Roles) -> list[int]:
@@ -85,7 +90,7 @@ def find_ids(roles: Roles, time: list[int]) -> bool:
             raise ValueError(f"{question}.")
         return False
     dated = roles.numbers.kind(time[0]) is Kind.DATE
-    if _distinct(roles, time) == len(sheet):
+    if _distinct(roles, [], time) == len(sheet):
         # Then any column would do, so it has to look the part: an id, or in one run a series.
         for column in candidates:
             codes, names = roles.codes(column)
@@ -97,12 +102,12 @@ def find_ids(roles: Roles, time: list[int]) -> bool:
         return False
     choices = [[column] for column in sorted(candidates[:8])]
     choices += [candidates[:size] for size in range(2, min(len(candidates), 4) + 1)]
-    scores = [_distinct(roles, [*choice, *time]) for choice in choices]
+    scores = [_distinct(roles, choice, time) for choice in choices]
     # Fewer columns are preferred to a perfect fit, which enough of any columns would give.
     for size in range(1, 5):
         fits = [(s, c) for s, c in zip(scores, choices, strict=True) if len(c) == size]
         score, best = max(fits, key=lambda fit: fit[0], default=(0, []))
-        if score >= _MOSTLY * len(sheet) and 2 * _distinct(roles, best) <= len(sheet):
+        if score >= _MOSTLY * len(sheet) and 2 * len(roles.groups(best)[1]) <= len(sheet):
             roles.id = best
             return True
     if dated:

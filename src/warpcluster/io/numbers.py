@@ -1,20 +1,23 @@
 """Columns of numbers, however their decimals and thousands are marked."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from warpcluster.data.arrays import HostArray
+from warpcluster.io.casts import PIECE, cast, in_threads
 from warpcluster.io.cells import CURRENCY, GAP_MARKS, UNIT, Kind, commonest, kind_of
 from warpcluster.io.options import ReadOptions
 from warpcluster.io.phrases import shown
 from warpcluster.io.sheet import Cells, Sheet, is_text
 
 _SAMPLE_CELLS = 60
+_HUNDREDS = r"^-?[1-9]\d\d$"
 
 
 def _pattern(decimal: str, thousands: str) -> str:
@@ -41,6 +44,12 @@ class Numbers:
     def __init__(self, sheet: Sheet, options: ReadOptions):
         self._sheet, self._decimal, self._gap_marks = sheet, options.decimal, options.gap_marks
         self._parsed: dict[int, _Parsed] = {}
+
+    def read_ahead(self, columns: Sequence[int]) -> None:
+        """Share out the columns of a wide sheet among threads; a long one shares out its rows."""
+        if 1000 <= len(self._sheet) < 4 * PIECE and len(columns) * len(self._sheet) > 4 * PIECE:
+            self._get(columns[0])
+            in_threads(self._get, columns)
 
     def kind(self, column: int) -> Kind:
         return self._get(column).kind
@@ -99,16 +108,13 @@ class Numbers:
     def _plain(self, cells: Cells) -> HostArray | None:
         """Convert cells that need no more than a cast; None if any needs a closer look."""
         mark = self._likely_mark
-        if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+        if mark != "." and any(map(_has_points, cells.chunks)):
             return None
+        swap = partial(pc.replace_substring, pattern=",", replacement=".") if mark == "," else None
         try:
-            # A failing cast is slow, so a long column is tried in small first.
-            for part in (cells.slice(0, 100), cells)[len(cells) < 1000 :]:
-                part = pc.replace_substring(part, ",", ".") if mark == "," else part
-                values = part.cast(pa.float64())
+            return cast(cells, pa.float64(), swap)
         except pa.ArrowInvalid:
             return None
-        return values.to_numpy()
 
     def _without_gaps(self, cells: Cells) -> Cells:
         cells = pc.utf8_trim_whitespace(cells)
@@ -176,6 +182,8 @@ class Numbers:
         if marks:
             return _only(marks)
         separators = self._sheet.separators
+        if separators - {",", " "} and self._grouping is not None:
+            return "." if self._grouping == "," else ","
         if ";" in separators:
             return None
         if (either & _where(cells, ",")).any():
@@ -191,7 +199,18 @@ class Numbers:
     def _evidence(self) -> tuple[set[str], bool]:
         """The decimal marks that some cell can only have, and whether any cell is like "987"."""
         cells = pc.utf8_trim_whitespace(self._text(slice(None), None))
-        return _marks(*_matches(cells)), bool(_where(cells, r"^-?\d{3}$").any())
+        return _marks(*_matches(cells)), bool(_where(cells, _HUNDREDS).any())
+
+    @cached_property
+    def _grouping(self) -> str | None:
+        """The mark of thousands, if a column has "1,204" among whole numbers such as "987"."""
+        for column in range(min(len(self._sheet.columns), _SAMPLE_CELLS)):
+            cells = pc.utf8_trim_whitespace(self._text(slice(column, column + 1), None))
+            if _where(cells, _HUNDREDS).sum() >= 3:
+                for mark in ",.":
+                    if _where(cells, rf"^-?[1-9]\d*[{mark}]\d{{3}}$").any():
+                        return mark
+        return None
 
     @cached_property
     def _likely_mark(self) -> str | None:
@@ -203,6 +222,12 @@ class Numbers:
         if len(self._sheet.separators) > 1:
             return None
         return _only(marks) if marks else "." if self._sheet.separators <= {",", " "} else None
+
+
+def _has_points(chunk: Cells) -> bool:
+    """Search a chunk's bytes all at once. A slice may count points that lie outside it."""
+    text = chunk.buffers()[2]
+    return text is not None and bool((np.frombuffer(text, np.uint8) == ord(".")).any())
 
 
 def _where(cells: Cells, pattern: str) -> HostArray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.io import times
+from warpcluster.io.casts import by_pieces
 from warpcluster.io.cells import Kind, folded, role_of
 from warpcluster.io.numbers import Numbers
 from warpcluster.io.options import ReadOptions
@@ -37,7 +38,8 @@ class Roles:
         self.truth = sheet.select(options.truth, "truth")
         self.weights = sheet.select(options.weights, "weights")
         self.notes: list[str] = []
-        self.codes = cache(sheet.codes)
+        self._codes: dict[int, tuple[HostArray, list[str]]] = {}
+        self._times: dict[tuple[int, ...], times.Times] = {}
         for option in ("truth", "weights"):
             if len(getattr(self, option)) > 1:
                 raise ValueError(f"{option}= takes one column.")
@@ -46,11 +48,17 @@ class Roles:
             if both := set(getattr(self, option)) & set(self.values):
                 name = sheet.title(both.pop())
                 raise ValueError(f"Column {name!r} is given to both {option}= and values=.")
+        self.numbers.read_ahead(self.values or self.free())
 
     def free(self) -> list[int]:
         """Return the columns that have no role yet."""
         taken = {*self.id, *self.time, *self.values, *self.ignore, *self.truth, *self.weights}
         return [column for column in range(len(self.sheet.columns)) if column not in taken]
+
+    def codes(self, column: int) -> tuple[HostArray, list[str]]:
+        if column not in self._codes:
+            self._codes[column] = self.sheet.codes(column)
+        return self._codes[column]
 
     def at_edge(self, column: int) -> bool:
         return min(column, len(self.sheet.columns) - 1 - column) < _EDGE
@@ -97,6 +105,10 @@ class Roles:
             return None
         if role in ("id", "label"):
             return role
+        if self.sheet.header is not None and not self.sheet.header[column]:
+            glance = self.numbers.values(column)[:_GLANCE]
+            if len(glance) > 2 and (np.diff(glance) > 0).all():
+                return "id"
         cells = self.sheet.columns[column].slice(0, _GLANCE)
         if is_text(cells) and pc.any(pc.match_substring_regex(cells, r"^0\d+$")).as_py():
             return "id"
@@ -136,7 +148,9 @@ class Roles:
 
     def read_times(self, columns: Sequence[int]) -> times.Times:
         try:
-            return self._read_times(columns)
+            if (key := tuple(columns)) not in self._times:
+                self._times[key] = self._read_times(columns)
+            return self._times[key]
         except times.BadTime as error:
             raise ValueError(f"{self.sheet.place(error.row, columns[0])}: {error}") from None
 
@@ -171,12 +185,12 @@ class Roles:
         parts = (getattr(pc, part)(stamps).to_numpy() for part in _DATE_PARTS)
         return any(np.array_equal(part, values[rows]) and part.any() for part in parts)
 
-    def groups(self, columns: Sequence[int]) -> tuple[Indices, list[str]]:
+    def groups(self, columns: Sequence[int]) -> tuple[HostArray, list[str]]:
         """Return the distinct ids that some columns spell together, and each row's."""
         codes, names = self.codes(columns[0])
         for column in columns[1:]:
             more, texts = self.codes(column)
-            pairs, codes = np.unique(codes * len(texts) + more, return_inverse=True)
+            pairs, codes = np.unique(codes * np.int64(len(texts)) + more, return_inverse=True)
             firsts, seconds = np.divmod(pairs, len(texts))
             names = [f"{names[a]}/{texts[b]}" for a, b in zip(firsts, seconds, strict=True)]
         return codes, names
@@ -227,8 +241,17 @@ class Roles:
 
     def matrix(self, columns: Sequence[int], rows: Any = slice(None)) -> HostArray:
         """Return the numbers of some columns, in shape (rows, columns)."""
-        parts = [self.numbers.values(column)[rows] for column in columns]
-        return np.stack(parts, axis=1) if len(parts) < 8 else np.array(parts).T.copy()
+        parts = [self.numbers.values(column) for column in columns]
+        if len(parts) >= 8:
+            return np.ascontiguousarray(np.array(parts).T[rows])
+        out = np.empty((len(self.sheet), len(parts)), np.result_type(*parts))
+
+        def fill(some: slice) -> None:
+            for channel, part in enumerate(parts):
+                out[some, channel] = part[some if isinstance(rows, slice) else rows[some]]
+
+        by_pieces(fill, len(out))
+        return out
 
     def read_weights(self) -> HostArray | None:
         if not self.weights:

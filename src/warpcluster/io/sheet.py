@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from warpcluster.data.arrays import Indices
+from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.data.series import offsets_of
+from warpcluster.io.casts import PIECE, by_pieces
 from warpcluster.io.cells import folded
 from warpcluster.io.options import Selection
 from warpcluster.io.phrases import listed
@@ -120,18 +121,33 @@ class Sheet:
             f"{self.source} has no column {name!r}, for {option}=. Its columns are {columns}."
         )
 
-    def codes(self, column: int) -> tuple[Indices, list[str]]:
+    def codes(self, column: int) -> tuple[HostArray, list[str]]:
         """Return a column's distinct texts, and which of them each row has."""
         cells = self.columns[column]
         if not is_text(cells):
             cells = cells.cast(pa.string())
-        encoded = pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
+        # Each thread numbers the texts of its own piece, and then the pieces' texts are numbered.
+        pieces = by_pieces(lambda rows: _encoded(cells[rows]), len(cells))
+        distinct = _encoded(pa.chunked_array([piece.dictionary for piece in pieces]))
         index: dict[str, int] = {}
         merged = [
             index.setdefault(unicodedata.normalize("NFC", (text or "").strip()), len(index))
-            for text in encoded.dictionary.to_pylist()
+            for text in distinct.dictionary.to_pylist()
         ]
-        return np.array(merged, np.int64)[encoded.indices.to_numpy()], list(index)
+        numbers = np.array(merged, np.int32)[distinct.indices.to_numpy()]
+        starts = offsets_of([len(piece.dictionary) for piece in pieces])
+        codes = np.empty(len(cells), np.int32)
+
+        def fill(rows: slice) -> None:
+            piece = rows.start // PIECE
+            codes[rows] = numbers[starts[piece] :].take(pieces[piece].indices.to_numpy())
+
+        by_pieces(fill, len(cells))
+        return codes, list(index)
+
+
+def _encoded(cells: Cells) -> Any:
+    return pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
 
 
 def is_text(cells: Cells) -> bool:

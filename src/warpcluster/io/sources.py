@@ -1,10 +1,11 @@
 """Where input comes from: paths, folders, workbooks, Parquet files and DataFrames."""
 
+import mmap
 import os
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,10 @@ import numpy as np
 import pyarrow as pa
 
 from warpcluster.io import limits
-from warpcluster.io.delimited import read_delimited
+from warpcluster.io.delimited import Bytes, read_delimited
 from warpcluster.io.framing import HEAD_ROWS, build_sheet, find_frame
 from warpcluster.io.options import ReadOptions
+from warpcluster.io.order import natural_order
 from warpcluster.io.phrases import count, listed
 from warpcluster.io.sheet import Cells, Sheet, text_columns
 
@@ -27,6 +29,7 @@ _FORMATS = {
     **dict.fromkeys((".npy", ".npz"), "array"),
     ".ts": "ts",
 }
+_MAPPED_BYTES = 1 << 22
 _COMPRESSED = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _NOT_DATA = re.compile(r"\.|~\$|(readme|licen[cs]e)(\.|$)", re.IGNORECASE)
 
@@ -39,13 +42,6 @@ def format_of(path: Path) -> str:
     return _FORMATS.get(_unpacked(path).suffix.lower(), "text")
 
 
-def natural_key(text: str) -> tuple[list[Any], str]:
-    """Sort "s2" before "s10"."""
-    parts: list[Any] = re.split(r"([0-9]+)", text)
-    parts[1::2] = [(len(digits := part.lstrip("0")), digits) for part in parts[1::2]]
-    return parts, text
-
-
 def list_files(paths: Any) -> tuple[list[Path], list[str]]:
     """Return the files that some paths and folders name, and notes on any that were passed over."""
     given = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
@@ -56,7 +52,7 @@ def list_files(paths: Any) -> tuple[list[Path], list[str]]:
         if not path.is_dir():
             # Windows shells leave wildcards to the program.
             wild = "*" in path.name and not path.exists()
-            files += (wild and sorted(path.parent.glob(path.name), key=_by_name)) or [path]
+            files += (wild and _by_name(path.parent.glob(path.name))) or [path]
             continue
         entries = [entry for entry in path.iterdir() if not _NOT_DATA.match(entry.name)]
         found = {e for e in entries if _unpacked(e).suffix.lower() in _FORMATS and e.is_file()}
@@ -64,7 +60,7 @@ def list_files(paths: Any) -> tuple[list[Path], list[str]]:
             raise ValueError(f"The folder {path} holds no data files ({', '.join(_FORMATS)}).")
         if others := sorted(entry.name for entry in entries if entry not in found):
             notes.append(f"Passed over in {path}: {listed(others, 6)}")
-        files += sorted(found, key=_by_name)
+        files += _by_name(found)
     if not files:
         raise ValueError("No files were given.")
     limits.check_count(len(files), limits.MOST_FILES, "files", "The input")
@@ -80,24 +76,31 @@ def list_files(paths: Any) -> tuple[list[Path], list[str]]:
     return files, notes
 
 
-def _by_name(path: Path) -> Any:
-    return natural_key(path.name)
+def _by_name(paths: Iterable[Path]) -> list[Path]:
+    found = list(paths)
+    return [found[i] for i in natural_order([_printable(path.name) for path in found])]
+
+
+def _printable(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
 
 
 def names_of(files: list[Path]) -> list[str]:
     """Name each file as briefly as keeps the names distinct."""
-    stems = [os.fsencode(_unpacked(path).stem).decode(errors="replace") for path in files]
+    stems = [_printable(_unpacked(path).stem) for path in files]
     for names in (stems, [f"{p.parent.name}/{stem}" for p, stem in zip(files, stems, strict=True)]):
         if len(set(names)) == len(files):
             return names
     return [str(path) for path in files]
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> Bytes:
     """Read a file, a compressed file or, for "-", standard input, up to the limit on size."""
     codec = _COMPRESSED.get(path.suffix.lower())
     if codec is None and path.is_file() and str(path) != "-":
-        return path.read_bytes()
+        with path.open("rb") as file:
+            large = os.fstat(file.fileno()).st_size > _MAPPED_BYTES
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if large else file.read()
     pieces, size = [], 0
     with open(
         sys.stdin.fileno() if str(path) == "-" else path, "rb", closefd=str(path) != "-"

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from warpcluster.data.arrays import HostArray, Indices
+from warpcluster.io.casts import cast
 from warpcluster.io.cells import MONTH, WEEKDAY
 from warpcluster.io.phrases import shown
 from warpcluster.io.sheet import Cells
@@ -85,9 +86,7 @@ def from_cells(cells: Cells, date_order: str | None) -> Times:
         return Times(_ticks(cells), lambda: _ticks(pc.local_timestamp(cells)))
     for zone in (None, "UTC"):
         try:
-            # A failing cast is slow, so it is tried in small first.
-            cells.slice(0, 100).cast(pa.timestamp("us", zone))
-            ticks = _ticks(cells.cast(pa.timestamp("us", zone)))
+            ticks = cast(cells, pa.timestamp("us", zone)).view(np.int64)
         except pa.ArrowInvalid:
             continue
         return Times(ticks, lambda: _from_spelt(cells, "ymd")[1]) if zone else _dated(ticks)

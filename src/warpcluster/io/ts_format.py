@@ -29,7 +29,7 @@ def read_ts(files: Sequence[Path], options: ReadOptions) -> Draft:
     for path, name in zip(files, names_of(list(files)), strict=True):
         data, form = decode(read_bytes(path), str(path), options.encoding)
         formats.add(form)
-        for count, (line, array, label) in enumerate(parse(data.decode(), str(path)), 1):
+        for count, (line, array, label) in enumerate(parse(str(data, "utf-8"), str(path)), 1):
             places.append(f"{path}, row {line}")
             arrays.append(array)
             labels.append(label)
