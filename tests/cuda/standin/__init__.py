@@ -71,7 +71,7 @@ def modules():
                 for name in ("array", "asarray", "empty", "empty_like", "ndarray")
             },
             "RawModule": raw.RawModule,
-            "get_default_memory_pool": machine.MemoryPool,
+            "get_default_memory_pool": lambda: machine.MemoryPool(),
         },
         "cupy.cuda": {
             "Device": machine.Device,
@@ -79,7 +79,10 @@ def modules():
             "get_current_stream": machine.get_current_stream,
         },
         "cupy.cuda.device": {"Device": machine.Device},
-        "cupy.cuda.memory": {"OutOfMemoryError": machine.OutOfMemoryError},
+        "cupy.cuda.memory": {
+            "MemoryPool": machine.MemoryPool,
+            "OutOfMemoryError": machine.OutOfMemoryError,
+        },
         "cupy.cuda.nvrtc": {"getVersion": lambda: (13, 0)},
         "cupy.cuda.runtime": {
             "driverGetVersion": lambda: 13000,

@@ -130,7 +130,7 @@ class Stream:
     def synchronize(self):
         gpu.waits += 1
 
-    def follow(self, uses, what):
+    def _follow(self, uses, what):
         if any(self.clock.get(other, 0) < step for other, step in list(uses.items())):
             raise RaceError(f"{what} that another stream may still be using")
 
@@ -162,7 +162,7 @@ class Allocation:
             raise OutOfMemoryError(
                 f"Out of memory allocating {size:,} bytes (allocated so far: {gpu.used:,} bytes)."
             )
-        self.stream.follow(self.stream.freed, "The pool may hand out memory")
+        self.stream._follow(self.stream.freed, "The pool may hand out memory")
         self.size = size
         gpu.used += size
         gpu.peak = max(gpu.peak, gpu.used)
@@ -176,7 +176,7 @@ class Allocation:
                 f"current device ({current_device()})."
             )
         stream = get_current_stream()
-        stream.follow(self.uses, "Work was queued on an array")
+        stream._follow(self.uses, "Work was queued on an array")
         self.uses[stream] = stream.clock[stream] = stream.clock[stream] + 1
 
     def __del__(self, gpu=gpu, merge=_merge):
