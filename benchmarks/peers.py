@@ -98,13 +98,12 @@ def barycenters(X, steps):
     from tslearn.barycenters import dtw_barycenter_averaging
 
     plain, padded = for_dtaidistance(X), for_tslearn(X)
-    peers = {
+    return {
         "dtaidistance": lambda: dba_loop(plain, plain[0], max_it=steps, thr=None, use_c=True),
         "tslearn": lambda: dtw_barycenter_averaging(
             padded, init_barycenter=X[0].copy(), max_iter=steps, tol=0, n_jobs=THREADS
         ),
     }
-    return peers
 
 
 def kmeans_fits(X, k, max_iter):

@@ -8,7 +8,8 @@ import numpy as np
 
 from warpcluster.backends.cpu import dtw_kernels, threads
 from warpcluster.backends.cpu.dba_kernels import sum_spans
-from warpcluster.backends.cpu.dtw_kernels import ROWS, STATE
+from warpcluster.backends.cpu.dtw_kernels import STATE
+from warpcluster.backends.cpu.dtw_sweep import ROWS
 from warpcluster.backends.cpu.jit import frozen
 from warpcluster.backends.cpu.simd import lanes_of
 from warpcluster.backends.cpu.tiles import sum_tiles

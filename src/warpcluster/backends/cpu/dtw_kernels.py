@@ -1,50 +1,33 @@
 """DTW with one pair in each SIMD lane.
 
 One pair alone waits on its chain of min-then-add, so a group of pairs of similar lengths is
-interleaved as [step][channel][lane] and advances in lockstep. A sweep along the columns keeps four
-rows in registers, and only the last of them goes to memory. Cells past the end of a lane's series
-hold leftovers, which no real cell reads. Nothing is fused, so the bits are those of `portable`.
-
-Everything lives in one scratch array, whose parts start at `Layout`'s offsets.
+interleaved as [step][channel][lane] and advances in lockstep, a `sweep` at a time. Cells past the
+end of a lane's series hold leftovers, which no real cell reads.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from warpcluster.backends.cpu.dtw_sweep import ROWS, Layout, sweep
 from warpcluster.backends.cpu.jit import inlined, inner, kernel
 from warpcluster.backends.cpu.simd import (
     absolute,
     get,
     lanes,
-    less,
     load,
     load_splat,
-    minimum,
     put,
-    select,
     splat,
-    sqrt,
     store,
-    store_bytes,
 )
 from warpcluster.data.arrays import HostArray
 
-ROWS = 4
 #: The integers that a group keeps for each lane: two lengths, and the cell that backtracking is at.
 STATE = 4
 _HEIGHT, _WIDTH, _ROW, _COLUMN = range(STATE)
 _FAR = 1 << 40
 _ALIGNMENT = 64
-
-
-class Layout(NamedTuple):
-    costs: int  # each lane's path cost
-    a: int  # the row series, interleaved
-    b: int  # the column series, interleaved
-    above: int  # the row above the sweep
-    tails: int  # for each column, the sweep's four rows, where some lane ends in them
-    walls: int  # for each j - i, infinity in the lanes whose band leaves it out
 
 
 def scratch_size(height: int, width: int, channels: int, lane_count: int) -> int:
@@ -111,91 +94,13 @@ def _build_walls(
 
 
 @inlined
-def _cell(step: Any, diagonal: Any, up: Any, left: Any) -> Any:
-    return step + minimum(minimum(diagonal, left), up)  # `up` is the last to be known
-
-
-@inlined
-def _traced_cell(
-    scratch: HostArray, step: Any, diagonal: Any, up: Any, left: Any, code: Any, bit: int
-) -> Any:
-    """Return a cell, and `code` plus `bit` if up beats diagonal, plus twice that if left beats both."""
-    above = minimum(up, diagonal)
-    code = select(less(up, diagonal), code + splat(scratch, bit), code)
-    code = select(less(left, above), code + splat(scratch, 2 * bit), code)
-    return step + minimum(above, left), code
-
-
-@inlined
-def _sweep(
-    scratch: HostArray,
-    at: Layout,
-    channels: int,
-    root: bool,
-    i: int,
-    columns: tuple[int, int],
-    clear: tuple[int, int],
-    wall: int,
-    keep_from: int,
-    moves: Any,
-    move_at: int,
-    count: int,
-) -> None:
-    """Compute rows i to i + 3 over `columns`. Those in `clear` are inside every lane's band."""
-    W = lanes(scratch)
-    stride = channels * W
-    a = at.a + i * stride
-    a0, a1 = load(scratch, a), load(scratch, a + stride)
-    a2, a3 = load(scratch, a + 2 * stride), load(scratch, a + 3 * stride)
-    c0 = c1 = c2 = c3 = splat(scratch, np.inf)
-    if columns[0] > 0:
-        corner = load(scratch, at.above + (columns[0] - 1) * W)
-    else:
-        corner = c0 if i else splat(scratch, 0)
-    for j in range(columns[0], columns[1]):
-        b = load(scratch, at.b + j * stride)
-        d0, d1, d2, d3 = a0 - b, a1 - b, a2 - b, a3 - b
-        if root and channels == 1:
-            s0, s1, s2, s3 = absolute(d0), absolute(d1), absolute(d2), absolute(d3)
-        else:
-            s0, s1, s2, s3 = d0 * d0, d1 * d1, d2 * d2, d3 * d3
-        if channels > 1:
-            channel = W
-            while channel < stride:
-                b = load(scratch, at.b + j * stride + channel)
-                d0 = load(scratch, a + channel) - b
-                d1 = load(scratch, a + channel + stride) - b
-                d2 = load(scratch, a + channel + 2 * stride) - b
-                d3 = load(scratch, a + channel + 3 * stride) - b
-                s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
-                channel += W
-            if root:
-                s0, s1, s2, s3 = sqrt(s0), sqrt(s1), sqrt(s2), sqrt(s3)
-        if j < clear[0] or j >= clear[1]:
-            w = wall + j * W
-            s0, s1 = s0 + load(scratch, w), s1 + load(scratch, w - W)
-            s2, s3 = s2 + load(scratch, w - 2 * W), s3 + load(scratch, w - 3 * W)
-        up = load(scratch, at.above + j * W)
-        if moves is None:
-            n0 = _cell(s0, corner, up, c0)
-            n1 = _cell(s1, c0, n0, c1)
-            n2 = _cell(s2, c1, n1, c2)
-            n3 = _cell(s3, c2, n2, c3)
-        else:
-            n0, code = _traced_cell(scratch, s0, corner, up, c0, splat(scratch, 0), 1)
-            n1, code = _traced_cell(scratch, s1, c0, n0, c1, code, 4)
-            n2, code = _traced_cell(scratch, s2, c1, n1, c2, code, 16)
-            n3, code = _traced_cell(scratch, s3, c2, n2, c3, code, 64)
-            # The next column overwrites the bytes of the unused lanes.
-            store_bytes(moves, move_at + j * count, code)
-        corner, c0, c1, c2, c3 = up, n0, n1, n2, n3
-        store(scratch, at.above + j * W, c3)
-        if j >= keep_from:
-            tail = at.tails + j * ROWS * W
-            store(scratch, tail, c0)
-            store(scratch, tail + W, c1)
-            store(scratch, tail + 2 * W, c2)
-            store(scratch, tail + 3 * W, c3)
+def _along_diagonal(scratch: HostArray, at: Layout, length: int, root: bool) -> Any:
+    """Return the cost of the only path that a window of 0 leaves; a sweep would waste 3 in 4."""
+    W, total = lanes(scratch), splat(scratch, 0)
+    for i in range(length):
+        difference = load(scratch, at.a + i * W) - load(scratch, at.b + i * W)
+        total += absolute(difference) if root else difference * difference
+    return total
 
 
 @inner
@@ -224,6 +129,9 @@ def _fill(
         lane_low, lane_high = _band(state, lane, radius)
         low, high = min(low, lane_low), max(high, lane_high)
         inner_low, inner_high = max(inner_low, lane_low), min(inner_high, lane_high)
+    if moves is None and low == high and shortest == height and channels == 1:
+        store(scratch, at.costs, _along_diagonal(scratch, at, height, root))
+        return low, 1
     low, high = max(low, -height - ROWS), min(high, width)
     if inner_low > -height - ROWS or inner_high < width:
         _build_walls(scratch, at.walls, state, count, radius, low, high)
@@ -237,7 +145,7 @@ def _fill(
         ending = i + ROWS >= shortest
         keep_from = narrowest - 1 if ending else _FAR
         move_at = (i // ROWS * span - columns[0]) * count
-        _sweep(
+        sweep(
             scratch, at, channels, root, i, columns, clear, wall, keep_from, moves, move_at, count
         )
         if ending:

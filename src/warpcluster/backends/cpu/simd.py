@@ -282,14 +282,3 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
         call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, middle_level, data)
 
     return types.void(array, types.intp), build
-
-
-@intrinsic
-def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Ask for the cache line at a flat index, which may be past the end."""
-
-    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = address(context, builder, array, *args, ir.IntType(8))
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, _INT32(0), _INT32(3), _INT32(1))
-
-    return types.void(array, types.intp), build
