@@ -78,7 +78,7 @@ def test_a_budget_changes_no_bit(target, rng):
     ("options", "message"),
     [
         ({"init": "mean"}, "init must be one of"),
-        ({"init": np.ones((3, 2))}, "X has 1 channel.*init has 2"),
+        ({"init": np.ones((3, 2))}, "X .*has 1 channel.*init has 2"),
         ({"average": "median"}, "average must be one of"),
         ({"length": 0}, "length must be an integer"),
         ({"max_iter": 0}, "max_iter must be an integer"),

@@ -109,3 +109,11 @@ def test_memory_is_a_few_values_a_sample_and_never_n_by_k(rng):
     with peak_memory() as peak:
         wc.KMeans(100, max_iter=2, n_init=2, random_state=0).fit(X)
     assert peak.bytes < 32 * X.itemsize * len(X)
+
+
+def test_series_and_text_are_pointed_out():
+    for X in ([[1, 2], [3]], np.ones((3, 4, 2)), wc.as_series(np.eye(3))):
+        with pytest.raises(ValueError, match="DTWKMeans"):
+            wc.KMeans(1).fit(X)
+    with pytest.raises(ValueError, match="column 'species' is not numeric"):
+        wc.KMeans(1).fit(pd.DataFrame({"width": [1.0], "species": ["setosa"]}))

@@ -72,7 +72,7 @@ def dba(
     data, profile = LocalDataset(source, source.series.origin), source.profile
     weights, geometry = check_weights(sample_weight, profile.n), space.geometry(profile)
     if isinstance(init, str):
-        check_choice("init", init, ("medoid", "longest"))
+        check_choice("init", init, ("medoid", "longest"), ", or a series")
         counted = np.arange(profile.n) if weights is None else np.flatnonzero(weights)
         if init == "longest":
             init = source.series[counted[source.series.lengths[counted].argmax()]]

@@ -87,9 +87,9 @@ def check_settings(
 ) -> Settings:
     """Check the options of a fit whose every assignment takes `work` differences."""
     if isinstance(init, str):
-        check_choice("init", init, INITS)
+        check_choice("init", init, INITS, ", or centres or labels")
     if isinstance(n_init, str):
-        check_choice("n_init", n_init, ["auto"])
+        check_choice("n_init", n_init, ["auto"], ", or an integer")
         n_init = min(10, max(1, int(space.RESTART_WORK / work))) if isinstance(init, str) else 1
     if check_integer("n_init", n_init) > 1 and not isinstance(init, str):
         raise ValueError(

@@ -15,9 +15,9 @@ from warpcluster.data.arrays import (
     Indices,
     Origin,
     adopt,
+    adopt_all,
     beside,
     cast,
-    in_common,
     namespace,
     to_host,
 )
@@ -118,11 +118,11 @@ class Problems:
     def _join(X: Any) -> Series:
         if not X:
             raise ValueError("X holds no problems.")
-        arrays = [adopt(problem, f"X[{at}]") for at, problem in enumerate(X)]
+        arrays = adopt_all(X, "X")
         for at, array in enumerate(arrays):
             if array.ndim != 2 or 0 in array.shape or array.shape[1] != arrays[0].shape[1]:
                 raise ValueError(
                     "Each problem must have shape (n, n_features), with the same features and no "
                     f"empty axis; X[{at}] has {array.shape}, and X[0] {arrays[0].shape}."
                 )
-        return Series.join(in_common(arrays))
+        return Series.join(arrays)

@@ -25,7 +25,7 @@ class VectorSpace:
     RESTART_WORK: ClassVar[float] = 1e7
 
     def __post_init__(self) -> None:
-        check_choice("metric", self.metric, ("euclidean", "cosine"))
+        check_choice("metric", self.metric, ("euclidean", "cosine"), " (for DTW, use DTWKMeans)")
 
     def read(self, X: Any, name: str) -> VectorSource:
         return VectorSource.read(X, name, cosine=self.metric == "cosine")
@@ -73,7 +73,8 @@ class SeriesSpace:
 
     def read_centers(self, centers: Any, name: str, data: Profile) -> tuple[HostArray, Profile]:
         source = self.read(centers, name)
-        check_channels(data.channels, "X", source.profile.channels, name)
+        found = "X" if data.channels > 1 else "X (a single series must go in a list)"
+        check_channels(data.channels, found, source.profile.channels, name)
         on_host = source.series.with_values(to_host(source.values))
         return on_host.unpack(), data.join(source.profile)
 

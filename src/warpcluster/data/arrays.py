@@ -1,7 +1,9 @@
 """Arrays of any library: taking them in, moving them, and handing results back."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import array_api_compat as compat
@@ -83,12 +85,24 @@ def _adopt_on_host(x: Any, name: str) -> HostArray:
         if array.dtype == object:
             array = array.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise type(error)(f"{name} is not an array of numbers: {error}") from None
+        raise type(error)(f"{name} is not an array of numbers: {_culprit(x, error)}") from None
     if array.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold numbers, but its dtype is {array.dtype}.")
     return array
+
+
+def _culprit(x: Any, error: Exception) -> str:
+    columns = x.dtypes.items() if hasattr(x, "columns") and hasattr(x.dtypes, "items") else ()
+    if text := [column for column, dtype in columns if dtype.kind not in "fiub"]:
+        return f"column {text[0]!r} is not numeric ({error})."
+    if "inhomogeneous" in str(error):
+        return (
+            "its rows differ in length. Series of different lengths go to DTWKMeans, dtw_cdist, "
+            "dtw_paired or metric='dtw'."
+        )
+    return str(error)
 
 
 def working_dtype(x: Array) -> np.dtype[Any]:
@@ -136,8 +150,12 @@ def beside(x: Array, other: Array) -> Array:
     return move(x, namespace(other), compat.device(other))
 
 
-def in_common(arrays: list[Array]) -> list[Array]:
-    """Return arrays from `adopt` in one library and of one dtype, ready to be joined."""
+def adopt_all(items: Sequence[Any], name: str) -> list[Array]:
+    """`adopt` each item, and bring all to one library and one dtype, ready to be joined."""
+    plain = set(map(type, items)) == {np.ndarray} and len(set(map(attrgetter("dtype"), items))) == 1
+    if plain and items[0].dtype.kind in "fiub":
+        return list(items)
+    arrays = [adopt(item, f"{name}[{at}]") for at, item in enumerate(items)]
     if len(set(map(type, arrays))) > 1:
         arrays = [beside(array, arrays[0]) for array in arrays]
     if len({array.dtype for array in arrays}) > 1:

@@ -24,9 +24,10 @@ from warpcluster.data.arrays import (
 _CHUNK_VALUES, _FOLD_VALUES = 1 << 17, 1 << 10
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
+def check_choice(name: str, value: Any, choices: Collection[str], besides: str = "") -> str:
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+        listed = ", ".join(map(repr, choices))
+        raise ValueError(f"{name} must be one of {listed}{besides}; got {value!r}.")
     return value
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,8 @@ from warpcluster.data.arrays import (
     Indices,
     Origin,
     adopt,
+    adopt_all,
     beside,
-    in_common,
     namespace,
     to_host,
     working_dtype,
@@ -155,7 +156,13 @@ def pack(X: Any, name: str = "X") -> Series:
 
 def pack_one(x: Any, name: str) -> Series:
     """Check and pack a single series, of shape (length,) or (length, channels)."""
-    return pack([x], name)
+    array = adopt(x, name)
+    if array.ndim not in (1, 2):
+        raise ValueError(
+            f"{name} must be one series, of shape (length,) or (length, channels); got "
+            f"{tuple(array.shape)}."
+        )
+    return replace(pack([array], name), origin=Origin.of(x)) if array is not x else pack([x], name)
 
 
 def check_channels(found: int, name: str, expected: int, other: str) -> None:
@@ -168,7 +175,7 @@ def _pack_array(X: Any, name: str) -> Series:
     if array.ndim not in (2, 3) or 0 in array.shape:
         raise ValueError(
             f"{name} must have shape (n, length) or (n, length, channels) with no empty axis, "
-            f"or be a list of series; got shape {tuple(array.shape)}."
+            f"or be a list of series, even of one; got shape {tuple(array.shape)}."
         )
     n, length = array.shape[:2]
     values = namespace(array).reshape(array, (n * length, -1))
@@ -178,22 +185,28 @@ def _pack_array(X: Any, name: str) -> Series:
 def _pack_list(items: list[Any], name: str) -> Series:
     if not items:
         raise ValueError(f"{name} holds no series.")
-    arrays = in_common([adopt(item, name) for item in items])
-    xp, shapes = namespace(arrays[0]), [array.shape for array in arrays]
-    if len({shape[1:] for shape in shapes}) > 1 or not all(shapes) or len(shapes[0]) > 2:
-        for i, shape in enumerate(shapes):
-            which = f"Series {i} of {name}"
-            if len(shape) not in (1, 2):
-                raise ValueError(
-                    f"{which} must have shape (length,) or (length, channels); got {tuple(shape)}."
-                )
-            check_channels(math.prod(shape[1:]), which, math.prod(shapes[0][1:]), "series 0")
-        arrays = [xp.reshape(array, (array.shape[0], 1)) for array in arrays]
-    if shapes[0][1:] == (0,):
-        raise ValueError(f"The series of {name} have no channels.")
-    values = arrays[0] if len(arrays) == 1 else xp.concat(arrays)
+    arrays = adopt_all(items, name)
+    xp, ndims = namespace(arrays[0]), set(map(attrgetter("ndim"), arrays))
+    if not ndims <= {1, 2}:
+        at = next(at for at, array in enumerate(arrays) if array.ndim not in (1, 2))
+        raise ValueError(
+            f"Series {at} of {name} must have shape (length,) or (length, channels); got "
+            f"{tuple(arrays[at].shape)}. In a data set, even a single series goes in a list."
+        )
+    if len(ndims) > 1:
+        arrays = [array if array.ndim == 2 else array[:, None] for array in arrays]
+    try:
+        values = arrays[0] if len(arrays) == 1 else xp.concat(arrays)
+    except (ValueError, RuntimeError, TypeError):
+        for at, array in enumerate(arrays):
+            check_channels(
+                array.shape[-1], f"Series {at} of {name}", arrays[0].shape[-1], "series 0"
+            )
+        raise
     values = values if values.ndim == 2 else values[:, None]
-    return Series(values, offsets_of([shape[0] for shape in shapes]), Origin.of(items[0]))
+    if not values.shape[1]:
+        raise ValueError(f"The series of {name} have no channels.")
+    return Series(values, offsets_of([array.shape[0] for array in arrays]), Origin.of(items[0]))
 
 
 def _strip_padding(packed: Series) -> Series:

@@ -7,13 +7,15 @@ import numpy as np
 
 from warpcluster.data.arrays import Array, adopt, cast, namespace, to_host, working_dtype
 from warpcluster.data.checks import Extent, check_scale, first_nonfinite, safe_range
+from warpcluster.data.series import Series
 
 _CHUNK_VALUES = 1 << 20
 
 
 def check_vectors(X: Any, name: str = "X") -> tuple[Array, Extent]:
     """Return `X` as a finite array of shape (n, d), not yet converted, and its extent."""
-    array = adopt(X, name)
+    if isinstance(X, Series) or (array := adopt(X, name)).ndim == 3:
+        raise ValueError(f"{name} holds series, not vectors: use DTWKMeans, or metric='dtw'.")
     shape = tuple(array.shape)
     if len(shape) != 2:
         raise ValueError(

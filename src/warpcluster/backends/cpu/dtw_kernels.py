@@ -31,7 +31,7 @@ _ALIGNMENT = 64
 
 
 def scratch_size(height: int, width: int, channels: int, lane_count: int) -> int:
-    return ((height + width + 4 * ROWS) * (channels + 1) + (ROWS + 1) * width) * lane_count
+    return ((height + width + 4 * ROWS) * (channels + 1) + (ROWS + 1) * (width + 1)) * lane_count
 
 
 @inlined
@@ -39,8 +39,10 @@ def _lay_out(scratch: HostArray, height: int, width: int, channels: int) -> Layo
     W = lanes(scratch)
     costs = -np.int64(scratch.ctypes.data) % _ALIGNMENT // scratch.itemsize
     b = costs + W + (height + ROWS) * channels * W
-    above = b + width * channels * W
-    return Layout(costs, costs + W, b, above, above + width * W, above + (ROWS + 1) * width * W)
+    above = b + (width + 1) * channels * W
+    return Layout(
+        costs, costs + W, b, above, above + width * W, above + (ROWS + 1) * (width + 1) * W
+    )
 
 
 @inner

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from warpcluster.backends.cpu.jit import inlined
+from warpcluster.backends.cpu.jit import inlined, inner
 from warpcluster.backends.cpu.simd import (
     absolute,
     fma,
@@ -25,7 +25,7 @@ from warpcluster.backends.cpu.simd import (
 from warpcluster.data.arrays import HostArray
 
 ROWS = 4
-_UNFUSED_CHANNELS = 3
+_FEW_CHANNELS = 3
 
 
 class Layout(NamedTuple):
@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     a: int  # the row series, interleaved
     b: int  # the column series, interleaved
     above: int  # the row above the sweep
-    tails: int  # for each column, the sweep's four rows, where some lane ends in them
+    tails: int  # four rows of each column: step costs of many channels, then cells if a lane ends
     walls: int  # for each j - i, infinity in the lanes whose band leaves it out
 
 
@@ -56,20 +56,48 @@ def _traced_cell(
 
 
 @inlined
-def _add_channels(scratch: HostArray, a: int, b: int, stride: int, sums: Any, fused: bool) -> Any:
-    """Add the squared differences of every channel but the first, for four rows of one column."""
-    (s0, s1, s2, s3), channel = sums, lanes(scratch)
-    while channel < stride:
-        x = load(scratch, b + channel)
-        d0, d1 = load(scratch, a + channel) - x, load(scratch, a + channel + stride) - x
-        d2 = load(scratch, a + channel + 2 * stride) - x
-        d3 = load(scratch, a + channel + 3 * stride) - x
-        if fused:
-            s0, s1, s2, s3 = fma(d0, d0, s0), fma(d1, d1, s1), fma(d2, d2, s2), fma(d3, d3, s3)
-        else:
-            s0, s1, s2, s3 = s0 + d0 * d0, s1 + d1 * d1, s2 + d2 * d2, s3 + d3 * d3
-        channel += lanes(scratch)
-    return s0, s1, s2, s3
+def _rows(scratch: HostArray, at: int, stride: int) -> Any:
+    first, second = load(scratch, at), load(scratch, at + stride)
+    return first, second, load(scratch, at + 2 * stride), load(scratch, at + 3 * stride)
+
+
+@inlined
+def _put_rows(scratch: HostArray, at: int, rows: Any) -> None:
+    store(scratch, at, rows[0])
+    store(scratch, at + lanes(scratch), rows[1])
+    store(scratch, at + 2 * lanes(scratch), rows[2])
+    store(scratch, at + 3 * lanes(scratch), rows[3])
+
+
+@inlined
+def _squares(a: Any, b: Any) -> Any:
+    d0, d1, d2, d3 = a[0] - b, a[1] - b, a[2] - b, a[3] - b
+    return d0 * d0, d1 * d1, d2 * d2, d3 * d3
+
+
+@inlined
+def _add_squares(s: Any, a: Any, b: Any, fused: bool) -> Any:
+    d0, d1, d2, d3 = a[0] - b, a[1] - b, a[2] - b, a[3] - b
+    if fused:
+        return fma(d0, d0, s[0]), fma(d1, d1, s[1]), fma(d2, d2, s[2]), fma(d3, d3, s[3])
+    return s[0] + d0 * d0, s[1] + d1 * d1, s[2] + d2 * d2, s[3] + d3 * d3
+
+
+@inner
+def _many_channels(
+    scratch: HostArray, at: Layout, a: int, stride: int, columns: tuple[int, int]
+) -> None:
+    """Put a sweep's squared differences in `tails`. Two columns share each load of the rows."""
+    W = lanes(scratch)
+    for j in range(columns[0], columns[1], 2):
+        b, rows = at.b + j * stride, _rows(scratch, a, stride)
+        one, two = _squares(rows, load(scratch, b)), _squares(rows, load(scratch, b + stride))
+        for channel in range(W, stride, W):
+            rows = _rows(scratch, a + channel, stride)
+            one = _add_squares(one, rows, load(scratch, b + channel), True)
+            two = _add_squares(two, rows, load(scratch, b + stride + channel), True)
+        _put_rows(scratch, at.tails + j * ROWS * W, one)
+        _put_rows(scratch, at.tails + (j + 1) * ROWS * W, two)
 
 
 @inlined
@@ -91,28 +119,31 @@ def sweep(
     W = lanes(scratch)
     stride = channels * W
     a = at.a + i * stride
-    a0, a1 = load(scratch, a), load(scratch, a + stride)
-    a2, a3 = load(scratch, a + 2 * stride), load(scratch, a + 3 * stride)
+    first_channel = _rows(scratch, a, stride)
+    if channels > _FEW_CHANNELS:
+        _many_channels(scratch, at, a, stride, columns)
     c0 = c1 = c2 = c3 = splat(scratch, np.inf)
     if columns[0] > 0:
         corner = load(scratch, at.above + (columns[0] - 1) * W)
     else:
         corner = c0 if i else splat(scratch, 0)
     for j in range(columns[0], columns[1]):
-        b = load(scratch, at.b + j * stride)
-        d0, d1, d2, d3 = a0 - b, a1 - b, a2 - b, a3 - b
-        if root and channels == 1:
-            s0, s1, s2, s3 = absolute(d0), absolute(d1), absolute(d2), absolute(d3)
+        b, tail = at.b + j * stride, at.tails + j * ROWS * W
+        if channels > _FEW_CHANNELS:
+            steps = _rows(scratch, tail, W)
         else:
-            s0, s1, s2, s3 = d0 * d0, d1 * d1, d2 * d2, d3 * d3
-        if channels > 1:
-            sums, column = (s0, s1, s2, s3), at.b + j * stride
-            if channels > _UNFUSED_CHANNELS:
-                s0, s1, s2, s3 = _add_channels(scratch, a, column, stride, sums, True)
-            else:
-                s0, s1, s2, s3 = _add_channels(scratch, a, column, stride, sums, False)
-            if root:
-                s0, s1, s2, s3 = sqrt(s0), sqrt(s1), sqrt(s2), sqrt(s3)
+            steps = _squares(first_channel, load(scratch, b))
+            for channel in range(1, _FEW_CHANNELS):
+                if channel >= channels:
+                    break
+                rows = _rows(scratch, a + channel * W, stride)
+                steps = _add_squares(steps, rows, load(scratch, b + channel * W), False)
+        s0, s1, s2, s3 = steps
+        if root and channels == 1:
+            x, (a0, a1, a2, a3) = load(scratch, b), first_channel
+            s0, s1, s2, s3 = absolute(a0 - x), absolute(a1 - x), absolute(a2 - x), absolute(a3 - x)
+        elif root:
+            s0, s1, s2, s3 = sqrt(s0), sqrt(s1), sqrt(s2), sqrt(s3)
         if j < clear[0] or j >= clear[1]:
             w = wall + j * W
             s0, s1 = s0 + load(scratch, w), s1 + load(scratch, w - W)
@@ -133,8 +164,4 @@ def sweep(
         corner, c0, c1, c2, c3 = up, n0, n1, n2, n3
         store(scratch, at.above + j * W, c3)
         if j >= keep_from:
-            tail = at.tails + j * ROWS * W
-            store(scratch, tail, c0)
-            store(scratch, tail + W, c1)
-            store(scratch, tail + 2 * W, c2)
-            store(scratch, tail + 3 * W, c3)
+            _put_rows(scratch, tail, (c0, c1, c2, c3))
