@@ -92,6 +92,14 @@ def test_an_accent_far_down_a_file_counts(write):
     assert wc.read_table(write(text, encoding="cp1252")).ids[-1] == "Zürich"
 
 
+def test_plain_text_is_taken_for_utf8_however_late_its_first_accent(write):
+    assert "(utf-8 text, separated by commas)" in str(wc.read_table(write("x,y\n1.5,2\n")))
+    text = "name,x\n" + f"{'n' * 70},0.5\n" * 60_000 + "Zürich,1\n"
+    assert wc.read_table(write(text), id="name").ids[-1] == "Zürich"
+    with pytest.raises(ValueError, match="Give its encoding=, such as cp1252"):
+        wc.read_table(write(text, encoding="cp1252"))
+
+
 def test_the_encoding_can_be_given(write):
     name = write("name,x\nλθ,1\nπξ,2\n", encoding="iso8859-7")
     assert wc.read_table(name, encoding="iso8859-7").ids == ["λθ", "πξ"]

@@ -131,7 +131,9 @@ def test_measurements_with_such_names_are_features(write):
 
 
 def test_a_likely_label_with_no_name_is_pointed_out(write):
-    table = wc.read_table(write("".join(f"{i / 7},{i % 5 / 3},{i % 2}\n" for i in range(1, 30))))
+    table = wc.read_table(
+        write("".join(f"{i * i % 11 / 7},{i % 5 / 3},{i % 2}\n" for i in range(1, 30)))
+    )
     assert "#3 is used, but holds only 2 whole numbers. If it is a label, give truth='3'" in str(
         table
     )
@@ -161,7 +163,8 @@ def test_named_roles_in_a_table(write):
         ("date,a,b\n2020-01-01,1.5,2\n2020-01-02,3,1\n", "columns"),
         ("year,a,b\n2020,1.5,2\n2021,3,1\n", "columns"),
         ("land,year,x\na,2020,1.5\na,2021,3\nb,2020,2\nb,2021,1\n", "long"),
-        ("".join(f"{i % 2}{f',{i}.5' * 10}\n" for i in range(6)), "ucr"),
+        ("date,00:00,06:00,12:00\n2020-01-01,1.5,2,0\n2020-01-02,3,1,5\n", "rows"),
+        ("Zeit,a,b\n" + "".join(f"{i / 10},{i % 7},{i % 4}\n" for i in range(30)), "columns"),
     ],
 )
 def test_the_layout_is_told_from_the_columns(write, text, layout):
@@ -178,6 +181,54 @@ def test_the_layout_is_told_from_the_columns(write, text, layout):
 def test_a_doubtful_layout_is_asked_about(write, text):
     with pytest.raises(ValueError, match=r"Give id='\w+' if .* layout='table'"):
         guessed(write(text))
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "CustomerID,country,signup,age,spend",
+        "CustomerID,signup,spend",
+        "age,spend,signup",
+        "age,sodium,time,spend",
+        "country,spend,year",
+    ],
+)
+def test_a_plain_table_with_a_date_is_not_taken_for_series(columns, seed):
+    rng, n = np.random.default_rng(seed), 60
+    made = {
+        "CustomerID": rng.permutation(9000)[:n],
+        "country": rng.choice(list("abcdefg"), n),
+        "signup": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(0, 900, n), "D"),
+        "age": rng.integers(40, 60, n),
+        "sodium": rng.integers(120, 150, n),
+        "time": np.sort(rng.integers(4, 280, n)),
+        "year": rng.integers(1960, 2020, n),
+        "spend": rng.normal(size=n),
+    }
+    assert guessed(pd.DataFrame(made)[columns.split(",")]).layout == "table"
+
+
+def test_classes_beside_unnamed_measurements_are_left_out(write):
+    name = write("".join(f"{i % 2}{f',{i * i % 7}.5' * 5}\n" for i in range(6)))
+    assert wc.read_table(name).data.shape == (6, 5)
+    assert wc.read_series(name, truth="label").truth == ["0", "1"] * 3
+
+
+def test_files_of_several_series_or_of_one_line(write):
+    names = [
+        write(LONG.replace("B", letter).replace("007", letter), f"{letter}.csv") for letter in "ab"
+    ]
+    with pytest.raises(ValueError, match="Give id='storm' if that column names series"):
+        wc.read_series(names)
+    assert len(wc.read_series(names, id="storm")) == 6
+    lines = [write("5,1.5,7\n", "c.txt"), write("4,2.5\n", "d.txt")]
+    assert flat(wc.read_series(lines)) == {"c": [5, 1.5, 7], "d": [4, 2.5]}
+
+
+def test_unix_time_can_be_split_into_days(write):
+    name = write("timestamp,v\n1600000000,5\n1600003600,1.5\n1600086400,7\n")
+    assert flat(wc.read_series(name, split="day")) == {"2020-09-13": [5, 1.5], "2020-09-14": [7]}
 
 
 def test_a_series_a_row(write):

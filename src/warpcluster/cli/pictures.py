@@ -1,5 +1,6 @@
 """The pictures of --out."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -41,6 +42,14 @@ def draw(job: Job, outcome: Outcome, folder: Path) -> None:
         save("silhouettes", wc.plot.silhouettes(outcome.silhouettes, outcome.labels))
 
 
+def _brief(names: list[str]) -> list[str]:
+    """Drop a long ending that all the names share, as they have to fit beside their panels."""
+    for ending in re.findall(r"(?=([ _].{9,}))", names[0][:200]) if len(names) > 2 else ():
+        if all(name.endswith(ending) for name in names):
+            return [name.removesuffix(ending) for name in names]
+    return names
+
+
 def _view(job: Job) -> tuple[Any, Any, dict[str, Any]]:
     """Return the samples to draw, how to put centres among them, and the kind of picture."""
     dataset = job.dataset
@@ -53,11 +62,11 @@ def _view(job: Job) -> tuple[Any, Any, dict[str, Any]]:
     # A projection of unscaled columns would show little but the one with the largest unit.
     projected = not dataset.is_series and len(dataset.columns) > 2
     if job.scaler is not None and (projected or not job.keeps_units):
-        names = [f"{name} (z-score)" for name in dataset.columns]
+        names = [f"{name} (z-score)" for name in _brief(dataset.columns)]
         kind = "series" if dataset.is_series else "vectors"
         return job.shaped(job.X), job.shaped, {"kind": kind, "names": names}
     options: dict[str, Any] = {"kind": "series" if dataset.is_series else "vectors"}
-    options["names"] = dataset.columns
+    options["names"] = _brief(dataset.columns)
     order = [0, 1] if job.metric.dtw.latlon else coordinates(dataset.columns)
     if not dataset.is_series or len(dataset.columns) != 2 or not order:
         return dataset.data, job.in_units, options

@@ -59,7 +59,7 @@ def _set_up_process() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Imports make many objects and no garbage; searching them takes a tenth of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
 
 
 def _drop_output() -> None:

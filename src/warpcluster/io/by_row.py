@@ -36,6 +36,8 @@ def read_rows(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
     def why_not(column: int) -> str | None:
         if steps:
             return None if column in run else "not one of the steps"
+        if layout != "ucr" and sheet.header is None and _is_bare_label(roles, column):
+            return REASONS["label"]
         if layout == "ucr" or (layout == "rows" and sheet.header is None and column > 0):
             return "text" if roles.numbers.kind(column) is Kind.TEXT else None
         role = roles.guess(column)
@@ -94,6 +96,8 @@ def _ids(roles: Roles, file_names: Sequence[str]) -> Sequence[str]:
             repeated = [name for name, times in Counter(ids).items() if times > 1]
             roles.notes.append(f"Some rows share an id: {listed(repeated)}")
         return list(ids)
+    if len(sheet) == len(sheet.sources) > 1:
+        return list(file_names)
     roles.notes.append("The ids number the rows of data from 1.")
     if len(sheet.sources) == 1:
         return Numbered(range(1, len(sheet) + 1))
@@ -109,18 +113,34 @@ def _truth(roles: Roles, layout: str) -> list[str] | None:
     return list(roles.texts(roles.truth))
 
 
+def _classes(roles: Roles, column: int) -> int | None:
+    """Return how many whole numbers a column has, if they are few enough to be labels."""
+    if not roles.is_whole(column):
+        return None
+    distinct = len(np.unique(roles.numbers.values(column)[:100_000]))
+    return distinct if 1 < distinct <= min(60, len(roles.sheet) / 2) else None
+
+
+def _is_bare_label(roles: Roles, column: int) -> bool:
+    """Tell whether the first or last of many unnamed columns has classes beside measurements."""
+    width = len(roles.sheet.columns)
+    if width < 5 or column not in (0, width - 1) or _classes(roles, column) is None:
+        return False
+    inner = range(1, 4) if column == 0 else range(width - 4, width - 1)
+    filled = not np.isnan(roles.numbers.values(column)).any()
+    return filled and not any(map(roles.is_whole, inner))
+
+
 def _note_doubts(roles: Roles, columns: list[int]) -> None:
     """Point out a first or last column of whole numbers that may be an id or a label."""
     if roles.options.values is not None or len(columns) < 3 or len(roles.sheet) < 10:
         return
     for column, neighbour in ((columns[0], columns[1]), (columns[-1], columns[-2])):
-        if roles.is_whole(column) and not roles.is_whole(neighbour):
-            values = roles.numbers.values(column)
-            distinct, name = len(np.unique(values[:10_000])), roles.sheet.names[column]
-            if 1 < distinct <= min(20, len(values) / 5):
-                look = f"only {distinct} whole numbers. If it is a label, give truth={name!r}"
-            elif (np.diff(values) > 0).all():
-                look = f"rising whole numbers. If it names the rows, give id={name!r}"
-            else:
-                continue
-            roles.notes.append(f"Column {roles.sheet.title(column)} is used, but holds {look}.")
+        name, classes = roles.sheet.names[column], _classes(roles, column)
+        if classes and classes <= 20 and _classes(roles, neighbour) is None:
+            look = f"only {classes} whole numbers. If it is a label, give truth={name!r}"
+        elif roles.is_whole(column) and (np.diff(roles.numbers.values(column)) > 0).all():
+            look = f"rising whole numbers. If it names the rows, give id={name!r}"
+        else:
+            continue
+        roles.notes.append(f"Column {roles.sheet.title(column)} is used, but holds {look}.")

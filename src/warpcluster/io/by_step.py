@@ -52,7 +52,7 @@ def read_long(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
             return REASONS[role]
         if when is not None and roles.copies_time(column, when):
             return "part of the time"
-        if len(roles.free()) > 1 and roles.at_edge(column) and _counts(roles, column, offsets):
+        if len(roles.free()) > 1 and roles.at_edge(column) and roles.is_counter(column, offsets):
             return "a count of the steps"
         return None
 
@@ -113,17 +113,7 @@ def read_columns(roles: Roles) -> Draft:
     return Draft(dataset, place, when and when.take(np.tile(rows, len(ids))))
 
 
-def _counts(roles: Roles, column: int, offsets: Indices) -> bool:
-    """Tell whether a column counts the steps, or is an unnamed first one that rises evenly."""
-    if roles.is_counter(column, offsets):
-        return True
-    if column or roles.sheet.is_named(0) or not roles.numbers.is_clean(0):
-        return False
-    rises = np.delete(np.diff(roles.numbers.values(0)), offsets[1:-1] - 1)
-    return len(rises) >= 20 and rises[0] > 0 and np.allclose(rises, rises[0], rtol=1e-3, atol=0)
-
-
-def _sorted_ids(roles: Roles) -> tuple[Indices, list[str]]:
+def _sorted_ids(roles: Roles) -> tuple[HostArray, list[str]]:
     """Number the series in the order of their ids, so that the order of rows changes nothing."""
     codes, names = roles.groups(roles.id)
     ranked = natural_order(names)
@@ -203,11 +193,13 @@ def _order(roles: Roles, owner: Indices, ids: list[str] | None, when: Times | No
         step, sheet = int(repeats[0]), roles.sheet
         first, second = sorted(order[step : step + 2])
         time = " ".join(sheet.cell(second, column) for column in roles.time)
+        guessed = roles.options.id is None and len(sheet.sources) == 1
+        table = " If each row is a sample, give layout='table'." * guessed
         whose = "" if ids is None else f" in series {shown(ids[owner[first]])}"
         raise ValueError(
             f"{sheet.place(second)} repeats the time {shown(time)!r} of row {sheet.rows[first]}"
             f"{whose}. Remove one, tell the series apart with id=, or give "
             f"ignore={','.join(sheet.names[c] for c in roles.time)!r} and no time= to keep the "
-            "order of the rows."
+            f"order of the rows.{table}"
         )
     return order

@@ -86,8 +86,8 @@ _ROLES = {
     "id": r"(.* )?(id|uid|uuid|key|code|fips|zip|sku|idx)|id .*|(user|item|series|store)id|#|no|nr"
     r"|index|name|row( ?names?| number| num| no)?|unnamed 0|series|subject|.*番号",
     "time": r"(.* )?(date|datetime|timestamp|year)|(date|iso|utc|local|unix) time|t|ts|ds|yr|time"
-    r"|time (s|ms|sec|utc|stamp|step|idx|index)|timestep|step|frame|epoch|period|quarter|month"
-    r"|week|day|hour|年|日付|日時|時刻",
+    r"|time (s|ms|sec|utc|stamp|step|idx|index)|timestep|step|cycle|frame|epoch|period|quarter"
+    r"|month|week|day|hour|年|日付|日時|時刻",
     "label": r"(.* )?(label|class|cluster)|labels|target|category|group|species",
     "latitude": r"(.* )?(lat|latitude)( deg| n)?|緯度|纬度",
     "longitude": r"(.* )?(lon|lng|longitude)( deg| e)?|long|経度|经度",

@@ -24,7 +24,7 @@ Bytes: TypeAlias = bytes | mmap
 
 #: What spreadsheets save. A table has too little text to tell the rarer encodings apart.
 _ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"),
 )
 #: In order of preference.
@@ -44,6 +44,8 @@ def decode(data: Bytes, source: str, encoding: str | None) -> tuple[Bytes, str]:
     )
     if encoding is None:
         raise ValueError(f"{source} does not look like text. If it is, give its encoding=.")
+    if encoding == "ascii" and not given:
+        encoding = "utf-8"
     sure = given or encoding.lower().startswith("utf")
     form = f"{encoding} text" if sure else f"{encoding} text, a guess that encoding= overrides"
     if encoding == "utf-8" and len(data) > _DETECTED_BYTES and data[0] < 128 and is_utf8(data):
@@ -64,7 +66,8 @@ def read_delimited(data: Bytes, source: str, options: ReadOptions) -> Sheet:
         data = b"\n".join(b" ".join(line.split()) for line in data[:].splitlines())
         head = _first_lines(data, len(head))
     reader = csv.reader(head, delimiter=sep, skipinitialspace=True)
-    rows, lines_before = [], [0]
+    rows: list[list[str]] = []
+    lines_before = [0]
     try:
         for row in reader:
             rows.append([] if not rows and sep.join(row) == f"sep={sep}" else row)

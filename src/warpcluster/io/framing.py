@@ -218,9 +218,9 @@ def build_sheet(frame: Frame, columns: list[Cells], source: str) -> Sheet:
 
 def _empty_rows(columns: list[Cells], total: int) -> Indices:
     rows = None
-    for cells in columns:
+    for cells in columns if total else ():
         cells = cells if rows is None else cells.take(rows)
-        blank = np.concatenate(by_pieces(partial(_blank, cells), len(cells)) or [[]])
+        blank = np.concatenate(by_pieces(partial(_blank, cells), len(cells)))
         rows = np.flatnonzero(blank) if rows is None else rows[blank]
         if not len(rows):
             break

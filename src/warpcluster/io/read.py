@@ -190,6 +190,9 @@ def _read_sheets(
         options = replace(options, layout="ucr")
     elif ucr and options.ignore is None and options.values is None:
         options = replace(options, truth=1)
+    one_line_each = all(len(sheet) == 1 and sheet.header is None for sheet in sheets)
+    if options.layout is None and one_line_each and len(sheets) > 1:
+        options = replace(options, layout="rows")
     if options.layout == "columns" and len(sheets) > 1 and sheets[0].header is None:
         raise ValueError("With no header, layout='columns' takes one file.")
     sheet = stack(sheets, ragged=options.layout in ("rows", "ucr"))

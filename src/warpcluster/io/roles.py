@@ -90,29 +90,36 @@ class Roles:
         kind = self.numbers.kind(column)
         if kind is not Kind.NUMBER:
             return {Kind.EMPTY: "empty", Kind.DATE: "time", Kind.TEXT: "text"}[kind]
-        if not self.at_edge(column):
+        if not self.at_edge(column) or len(self.sheet.columns) == 1:
             return None
-        role = self.named(column)
-        if role == "time" and (self.is_whole(column) or folded(self.sheet.names[column]) != "t"):
+        role, unnamed = self.named(column), self.sheet.header and not self.sheet.header[column]
+        if not self.numbers.is_clean(column):
+            return role if role == "time" else None
+        glance, whole = self.numbers.values(column)[:_GLANCE], self.is_whole(column)
+        rises = np.diff(glance)
+        if role == "time":
+            # T is also a temperature.
+            named_t = folded(self.sheet.names[column]) == "t"
+            return role if whole or not named_t or 3 * (rises <= 0).sum() < len(glance) else None
+        if role in ("id", "label") and whole:
             return role
-        if role == "time" and self.numbers.is_clean(column):
-            return (
-                role if np.mean(np.diff(self.numbers.values(column), prepend=0) > 0) > 0.7 else None
-            )
-        if column == 0 and self.sheet.header is not None and not self.sheet.header[0]:
-            return "id" if len(self.sheet.columns) > 1 else None
-        if not self.is_whole(column):
-            return None
-        if role in ("id", "label"):
-            return role
-        if self.sheet.header is not None and not self.sheet.header[column]:
-            glance = self.numbers.values(column)[:_GLANCE]
-            if len(glance) > 2 and (np.diff(glance) > 0).all():
-                return "id"
+        steady = len(rises) >= 20 and np.mean(np.isclose(rises, rises[0], 1e-3, 0)) > 0.9
+        if column == 0 and steady and rises[0] > 0 and (not whole or glance[0] >= 1e9):
+            return "time"
+        if unnamed and (column == 0 or (whole and len(rises) > 1 and (rises > 0).all())):
+            return "id"
+        if whole and self._holds_codes(column, glance):
+            return "id"
+        return "time" if whole and self._holds_years(column) else None
+
+    def _holds_codes(self, column: int, glance: HostArray) -> bool:
+        """Tell whether whole numbers have leading zeros, or are long and all of one length."""
         cells = self.sheet.columns[column].slice(0, _GLANCE)
         if is_text(cells) and pc.any(pc.match_substring_regex(cells, r"^0\d+$")).as_py():
-            return "id"
-        return "time" if self._holds_years(column) else None
+            return True
+        least, most = glance.min(), glance.max()
+        one_length = 1e9 <= least <= most < 1e20 and len(f"{least:.0f}") == len(f"{most:.0f}")
+        return bool(one_length) and len(np.unique(glance)) == len(glance) >= 20
 
     def _holds_years(self, column: int) -> bool:
         def within(other: int) -> bool:

@@ -12,7 +12,9 @@ from warpcluster.io.cells import Kind, folded, kind_of
 from warpcluster.io.roles import Roles
 
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
-_TIME_WORDS = r"t|ts|time|step|frame|sec|min|hr|hour|day|w|wk|week|month|quarter|year|yr"
+#: The shape of a name that is a date. Other shapes are in lower case, with 0 for each number.
+_DATE = "DATE"
+_TIME_WORDS = r"t|ts|time|step|frame|sec|min|h|hr|hour|day|w|wk|week|month|quarter|year|yr"
 
 
 @dataclass(frozen=True)
@@ -35,22 +37,24 @@ def find_step_names(roles: Roles) -> StepNames | None:
     shapes = {c: _shape(sheet.header[c]) for c in columns}
     shape, size = Counter(shapes.values()).most_common(1)[0] if shapes else ("", 0)
     numeric = sum(roles.numbers.kind(c) is Kind.NUMBER for c in columns if shapes[c] != shape)
-    if size < 2 or size <= numeric or not (shape == "date" or "0" in shape):
+    if size < 2 or size <= numeric or not (shape == _DATE or "0" in shape):
         return None
     run = [c for c in columns if shapes[c] == shape]
     names = [sheet.header[c] for c in run]
-    if shape == "date":
+    if shape == _DATE:
         return StepNames(
             run, "dates" if re.search(r"^[^:]*\d[^:]*[-/. ]|\d{4}", names[0]) else "time"
         )
     if all(1700 <= number <= 2200 and number.is_integer() for number in _numbers(names)):
         return StepNames(run, "years")
     speaks_of_time = re.fullmatch(rf"(.*[\W_])?({_TIME_WORDS})[\W_]*0", shape)
-    return StepNames(run, "time" if speaks_of_time and size > 4 else "numbers")
+    # Beside a column of times, T1, T2, ... are more likely sensors than steps.
+    sensors = shape.rstrip("0_ ") in ("t", "w") and bool(roles.likely_time)
+    return StepNames(run, "time" if speaks_of_time and size > 4 and not sensors else "numbers")
 
 
 def _shape(name: str) -> str:
-    return "date" if kind_of(name) is Kind.DATE else re.sub(_NUMBER, "0", folded(name))
+    return _DATE if kind_of(name) is Kind.DATE else re.sub(_NUMBER, "0", folded(name))
 
 
 def _numbers(names: list[str]) -> list[float]:

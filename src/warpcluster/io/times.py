@@ -37,10 +37,10 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 
 @dataclass(frozen=True)
 class Times:
-    """`ticks` are microseconds since 1970 in UTC for dates, or else the numbers as written."""
+    """`ticks` order the times: microseconds since 1970 in UTC, or numbers as they were written."""
 
     ticks: HostArray
-    #: Returns the ticks on the clock that they were written in; None if they are not dates.
+    #: Returns microseconds on the clock that the times were written in; None if they are not dates.
     local: Callable[[], Indices] | None = None
 
     def take(self, rows: Any) -> "Times":
@@ -65,7 +65,7 @@ def _ticks(stamps: Cells) -> Indices:
 
 
 def from_numbers(values: HostArray) -> Times:
-    """Read numbers as times: they are dates if every one is like 20240131."""
+    """Read numbers as times: they are dates if all are like 20240131, or like Unix time."""
     if not np.isfinite(values).all():
         raise BadTime(int(np.isfinite(values).argmin()), "the time is missing.")
     form = _COMPACT.get(len(str(int(values[0]))))
@@ -75,6 +75,9 @@ def from_numbers(values: HostArray) -> Times:
         dates = _read_all(texts, form) if len(set(map(len, texts))) == 1 else []
         if len(dates) == len(texts):
             return _dated(np.array(dates)[inverse])
+    unit = 1e6 if values[0] < 1e11 else 1e3
+    if 1e14 <= values[0] * unit < 4e15:
+        return Times(values, lambda: (values * unit).astype(np.int64))
     return Times(values)
 
 
