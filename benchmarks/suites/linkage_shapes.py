@@ -2,8 +2,8 @@
 
 Under DTW the peer is dtaidistance's matrix followed by fastcluster. quitefastmst returns only the
 spanning tree, whose lengths must be our heights. For awkward input, which has many right trees,
-the figure is the worst method's time at 10,000 points over its time at 5,000: 4 is quadratic and
-8 is cubic.
+the figure is the worst method's time over its time on Gaussian points of that shape; cubic time
+would make it hundreds. The line has ever-growing gaps, and the hubs are points of varied norms.
 """
 
 from functools import partial
@@ -17,7 +17,7 @@ import warpcluster as wc
 from benchmarks import inputs, peers
 from benchmarks.harness import Race, Row, best_time, duration, require
 from benchmarks.suites.linkage import linkage_race, same_heights
-from tests.support.trees import awkward_points
+from tests.support.awkward import awkward_points
 from warpcluster.backends.clusters import METHODS
 
 
@@ -57,18 +57,16 @@ def cut_race(tree, k):
     return Race(work, partial(wc.cut, tree, k), {"SciPy": theirs}, same_partition, 0.9)
 
 
-def growth_row(kind, rng):
-    small, large = (awkward_points(kind, n, rng) for n in (5_000, 10_000))
+def awkward_row(kind, n, rng):
+    awkward = awkward_points(kind, n, rng)
+    plain = rng.normal(size=awkward.shape)
     times = {
-        method: [best_time(partial(wc.linkage, X, method))[0] for X in (small, large)]
+        method: [best_time(partial(wc.linkage, X, method))[0] for X in (awkward, plain)]
         for method in ("single", "average", "ward", "centroid")
     }
-    method = max(times, key=lambda name: times[name][1] / times[name][0])
-    half, whole = times[method]
-    work = f"`linkage`, {kind}: growth ({method})"
-    return Row(
-        work, whole / half, 6, duration(whole), f"half the points {duration(half)}", ceiling=True
-    )
+    method = max(times, key=lambda name: times[name][0] / times[name][1])
+    (ours, usual), work = times[method], f"`linkage`, {method}, {kind}, {n:,} x {plain.shape[1]}"
+    return Row(work, ours / usual, 4, duration(ours), f"Gaussian {duration(usual)}", ceiling=True)
 
 
 def rows(seed):
@@ -93,4 +91,5 @@ def rows(seed):
             yield linkage_race(f"{metric}, 3,000 x 24", X, method, 0.9, metric).run()
     tree = wc.linkage(rng.normal(size=(20_000, 4)), "ward")
     yield from (cut_race(tree, k).run() for k in (2, 2000))
-    yield from (growth_row(kind, rng) for kind in ("identical", "grid", "line", "hubs"))
+    yield from (awkward_row(kind, 10_000, rng) for kind in ("identical", "grid", "line"))
+    yield awkward_row("hubs", 6000, rng)

@@ -58,7 +58,8 @@ def estimator_races(X, k, metric, new):
         as_good,
         0.9,
     )
-    theirs.cluster_centers_ = ours.cluster_centers_
+    # Its `predict` answers with entries of `medoid_indices_`.
+    theirs.cluster_centers_, theirs.medoid_indices_ = ours.cluster_centers_, np.arange(k)
     for Y in (new[:1], new):
         work = f"`KMedoids.predict`, {metric}, {len(Y):,} x {X.shape[1]}, k={k:,}"
         peer = {"kmedoids": partial(theirs.predict, Y)}
@@ -92,7 +93,9 @@ def rows(seed):
     ours = np.mean([our_loss(D, 10, "precomputed", start) for start in range(20)])
     theirs = np.mean([fasterpam(D, 10, start) for start in range(20)])
     work = "`KMedoids`, the same, k=10: mean loss against FasterPAM's"
-    yield Row(work, 100 * ours / theirs, 100.5, f"{ours:,.1f}", f"{theirs:,.1f}", "%", ceiling=True)
+    yield Row(
+        work, float(100 * ours / theirs), 100.5, f"{ours:,.1f}", f"{theirs:,.1f}", "%", ceiling=True
+    )
     for n, d, k, metric in [
         (150, 4, 3, "euclidean"),
         (3000, 300, 20, "cosine"),

@@ -11,11 +11,11 @@ from scipy.spatial.distance import pdist, squareform
 
 import warpcluster as wc
 from tests.support import reference
+from tests.support.awkward import awkward_points
 from tests.support.trees import (
     SEEDS,
     assert_same_tree,
     assert_valid_tree,
-    awkward_points,
     peak_bytes,
     quickly,
     scipy_distances,
@@ -268,12 +268,20 @@ def test_a_square_matrix_of_distances_needs_a_metric(target, rng):
     assert_same_tree(tree, hierarchy.linkage(pdist(D), "average"))
 
 
-def test_distances_may_be_off_by_rounding(rng):
-    X = rng.normal(size=(300, 9))
+def test_distances_may_be_off_by_rounding(target, rng):
+    X = rng.normal(size=(60, 9))
     D = 1 - np.corrcoef(X)
     assert (D != D.T).any()
-    tree = wc.linkage(D, "average", metric="precomputed")
+    tree = wc.linkage(target.array(D), "average", metric="precomputed", **target.options)
     assert_same_tree(tree, hierarchy.linkage(pdist(X, "correlation"), "average"))
+
+
+def test_a_huge_distance_hides_no_asymmetry(target):
+    D = 1 - np.eye(5)
+    D[0, 4] = D[4, 0] = 1e12
+    D[2, 1] = 1.001
+    with pytest.raises(ValueError, match=r"symmetric.*X\[1, 2\]"):
+        wc.linkage(target.array(D), "single", metric="precomputed", **target.options)
 
 
 @pytest.mark.parametrize(
@@ -308,7 +316,7 @@ POINTS = np.array([[0.0, 1.0], [0.0, 0.0], [5.0, 3.0]])
         (POINTS, {"window": 3}, "metric='dtw' only"),
         (POINTS, {"cost": "euclidean"}, "metric='dtw' only"),
         (POINTS, {"latlon": True}, "metric='dtw' only"),
-        (POINTS, {"metric": "cosine"}, "Row 1 of X is all zeros"),
+        (POINTS, {"metric": "cosine"}, "Row 1 of X is zero"),
         (POINTS, {"metric": "precomputed"}, r"got \(3, 2\)"),
         (POINTS * 1e200, {}, "Rescale"),
         (POINTS * 1e-200, {}, "Rescale"),

@@ -59,6 +59,19 @@ def test_gather_distances(target, n, height, width, condensed, dtype, seed):
     np.testing.assert_array_equal(target.host(found), square[np.ix_(rows, cols)])
 
 
+@quickly
+@given(st.integers(2, 300), st.sampled_from([-1, np.nan, np.inf, 99]), DTYPES, SEEDS)
+def test_matrix_fault_finds_one_bad_entry_anywhere(target, n, value, dtype, seed):
+    rng = np.random.default_rng(seed)
+    square = squareform(pdist(rng.normal(size=(n, 2)))).astype(dtype)
+    with target.backend() as backend:
+        assert backend.matrix_fault(target.array(square)) is None
+        for i, j in [*rng.integers(n, size=(4, 2)), (n - 1, n - 1), (n - 1, 0), (n - 2, n - 1)]:
+            spoilt = square.copy()
+            spoilt[i, j] = value
+            assert f"X[{i}, {j}] is" in backend.matrix_fault(target.array(spoilt))
+
+
 @pytest.mark.parametrize("n", [46_342, 65_537])
 def test_condensed_indices_past_32_bits(n):
     count = n * (n - 1) // 2

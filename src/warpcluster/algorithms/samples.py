@@ -22,8 +22,12 @@ def place(backend: Backend, metric: Metric, X: Checked, dtype: Any = None) -> "S
     dtype = dtype or X.dtype
     if metric.name == "dtw":
         return Curves(backend, metric, load(backend, X.data, metric.dtw, dtype), X.n, dtype)
-    kind = Table if metric.name == "precomputed" else Vectors
-    return kind(backend, metric, metric.encode(backend.asarray(X.data), dtype), X.n, dtype)
+    values = metric.encode(backend.asarray(X.data), dtype)
+    if metric.name != "precomputed":
+        return Vectors(backend, metric, values, X.n, dtype)
+    if fault := backend.matrix_fault(values):
+        raise ValueError(fault)
+    return Table(backend, metric, values, X.n, dtype)
 
 
 def square_form(backend: Backend, matrix: Array) -> Array:

@@ -77,6 +77,9 @@ def _summed_blocks(
     backend, n = samples.backend, samples.n
     if isinstance(samples, Curves) and samples.condensed_bytes <= min(_KEPT_BYTES, backend.budget):
         samples = samples.tabulated(progress)
+    if samples.stored and samples.values.ndim == 2 and k * n <= backend.block_values:
+        yield slice(0, n), backend.label_sums(samples.values, labels, k)
+        return
     wanted = max(_COLUMNS_PER_JOB * backend.n_jobs, backend.block_values // n)
     width = max(_COLUMNS, min(wanted, backend.block_size // k) // _COLUMNS * _COLUMNS)
     with Progress(progress, "summing distances", n, "sample") as bar:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from operator import length_hint
 from typing import Any
 
-from warpcluster.data.arrays import FLOAT64, Array, adopt, cast, namespace, to_host, working_dtype
+from warpcluster.data.arrays import Array, adopt, cast, working_dtype
 from warpcluster.data.checks import check_choice, check_scale
 from warpcluster.data.dtw_options import DTWOptions
-from warpcluster.data.matrices import check_distances, looks_like_distances, samples_in
+from warpcluster.data.matrices import check_matrix_shape, looks_like_distances, samples_in
 from warpcluster.data.series import Series, pack
-from warpcluster.data.vectors import check_vectors, unit_rows
+from warpcluster.data.vectors import check_directions, check_vectors, unit_rows
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan", "cosine", "dtw", "precomputed")
 _NO_DTW_OPTIONS = DTWOptions()
@@ -18,7 +18,10 @@ _NO_DTW_OPTIONS = DTWOptions()
 
 @dataclass(frozen=True)
 class Checked:
-    """A checked input, not yet moved or converted: vectors, `Series` or distances."""
+    """A checked input, not yet moved or converted: vectors, `Series` or distances.
+
+    Of distances, only the shape is checked so far: their entries are read on the device.
+    """
 
     data: Any
     n: int
@@ -55,12 +58,12 @@ class Metric:
             return Checked(series, len(series), self.dtw.check(X=series))
         _refuse_series(X)
         if self.name == "precomputed":
-            matrix = check_distances(X)
+            matrix = check_matrix_shape(X)
             return Checked(matrix, samples_in(matrix), working_dtype(matrix))
         vectors, extent = check_vectors(X)
         (n, d), dtype = vectors.shape, working_dtype(vectors)
         if self.name == "cosine":
-            _refuse_zero_rows(vectors)
+            check_directions(vectors, extent, "X")
         else:
             check_scale(extent, dtype, d)
         return Checked(vectors, n, dtype, d)
@@ -82,9 +85,7 @@ class Metric:
         if self.name != "cosine":
             return cast(values, dtype)
         # 1 - cos is half the squared distance between unit vectors, which does not cancel.
-        xp, wide = namespace(values), cast(values, FLOAT64)
-        tame = wide / xp.max(xp.abs(wide), axis=1, keepdims=True)
-        return cast(unit_rows(tame) * math.sqrt(0.5), dtype)
+        return unit_rows(cast(values, dtype)) * math.sqrt(0.5)
 
 
 def default_metric(X: Any) -> str:
@@ -106,12 +107,3 @@ def _refuse_series(X: Any) -> None:
     ragged = listed and len(set(map(length_hint, X))) > 1
     if ragged or isinstance(X, Series) or getattr(X, "ndim", 0) == 3:
         raise ValueError("X holds series, not vectors of one length; pass metric='dtw'.")
-
-
-def _refuse_zero_rows(vectors: Array) -> None:
-    xp = namespace(vectors)
-    has_direction = to_host(xp.any(vectors != 0, axis=1))
-    if not has_direction.all():
-        raise ValueError(
-            f"Row {has_direction.argmin()} of X is all zeros, so its cosine distance is undefined."
-        )

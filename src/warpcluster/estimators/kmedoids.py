@@ -30,7 +30,7 @@ from warpcluster.data.checks import (
     check_random_state,
     check_weights,
 )
-from warpcluster.data.matrices import check_entries
+from warpcluster.data.matrices import first_bad_entry
 from warpcluster.data.metrics import Checked
 from warpcluster.data.series import check_channels
 from warpcluster.data.vectors import check_vectors
@@ -202,7 +202,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
                 "input: the distances to each sample that it was fitted on."
             )
         if extent.low.min() < 0:
-            check_entries(distances)
+            raise ValueError(first_bad_entry(distances))
         medoids = beside(to_host(self.medoid_indices_), distances)
         return cast(namespace(distances).take(distances, medoids, axis=1), working_dtype(distances))
 

@@ -16,7 +16,20 @@ from warpcluster.backends.cpu.panels import (
     load_wide,
     splat_wide,
 )
-from warpcluster.backends.cpu.simd import absolute, fma, get, lanes, load, put, sqrt, store
+from warpcluster.backends.cpu.simd import (
+    absolute,
+    bits,
+    fma,
+    get,
+    lanes,
+    less,
+    load,
+    minimum,
+    prefetch,
+    put,
+    sqrt,
+    store,
+)
 from warpcluster.data.arrays import HostArray
 
 EUCLIDEAN, SQEUCLIDEAN, MANHATTAN = range(3)
@@ -25,6 +38,7 @@ TILE_ROWS = 4
 #: The rows that pass a panel while it is in the cache.
 STRIPE = 32
 _GATHER_SIDE = 64
+SQUARE_COLUMNS, _AHEAD = 128, 24
 
 
 @kernel
@@ -149,6 +163,31 @@ def label_sums(block: HostArray, first: int, stop: int, labels: HostArray, sums:
     for i in range(n):
         for run in range(len(labels)):
             _add_row(block, i * r + first, stop - first, sums, get(labels, run * n + i) * r + first)
+
+
+@kernel
+def is_plainly_sound(
+    matrix: HostArray, top: int, share: float, floor: float, starts: HostArray, panel: HostArray
+) -> bool:
+    """Compare a panel's worth of rows, transposed, with its columns. True rules out any fault."""
+    n, width, doubts = len(matrix), len(starts), 0
+    zero, every_lane = splat_wide(panel, 0), bits(less(splat_wide(panel, 0), splat_wide(panel, 1)))
+    for left in range(top, n, SQUARE_COLUMNS):
+        count = min(SQUARE_COLUMNS, n - left)
+        for lane in range(width):
+            put(starts, lane, (top + lane) * n + left)
+        fill_panel(panel, matrix, starts, width, count)
+        for j in range(count):
+            for lane in range(0, width + 1, lanes(panel)):
+                prefetch(matrix, (left + j + _AHEAD) * n + top + lane)
+            a, b = load_wide(panel, j * width), load_wide(matrix, (left + j) * n + top)
+            room = fma(splat_wide(panel, share), minimum(a, b), splat_wide(panel, floor))
+            doubts |= (
+                bits(less(minimum(a, b), zero)) | bits(less(absolute(a - b), room)) ^ every_lane
+            )
+    for i in range(top, top + width):
+        doubts |= matrix[i, i] > floor
+    return doubts == 0
 
 
 @kernel

@@ -5,11 +5,11 @@ import numpy as np
 from warpcluster.backends.cpu import distance_kernels as kernels
 from warpcluster.backends.cpu import threads
 from warpcluster.backends.cpu.jit import frozen
-from warpcluster.backends.cpu.panels import panel_width
+from warpcluster.backends.cpu.panels import panel_size, panel_width
 from warpcluster.backends.cpu.simd import aligned, lanes_of
 from warpcluster.backends.portable.distances import PortableDistances
 from warpcluster.data.arrays import FLOAT64, Array, HostArray, Indices
-from warpcluster.data.matrices import samples_in
+from warpcluster.data.matrices import rounding_room, samples_in
 
 
 def packed(X: HostArray) -> HostArray:
@@ -51,6 +51,24 @@ class CpuDistances(PortableDistances):
         stripes = threads.shares(stop - start, each, self.n_jobs, kernels.STRIPE)
         threads.run(task, stripes, self.n_jobs)
 
+    def matrix_fault(self, matrix: Array) -> str | None:
+        n, dtype, width = len(matrix), matrix.dtype, panel_width(matrix.dtype)
+        if matrix.ndim == 2 and n >= width:
+            sound, room = [], rounding_room(matrix)
+
+            def task(rows: slice) -> None:
+                panel = aligned(panel_size(dtype, kernels.SQUARE_COLUMNS), dtype)
+                given = *room, np.empty(width, np.int64), panel
+                for top in range(rows.start, rows.stop, width):
+                    sound.append(
+                        kernels.is_plainly_sound(frozen(matrix), min(top, n - width), *given)
+                    )
+
+            threads.run(task, threads.shares(n, n / 4, self.n_jobs, width), self.n_jobs)
+            if all(sound):
+                return None
+        return super().matrix_fault(matrix)
+
     def gather_distances(self, matrix: Array, rows: Indices, cols: Indices) -> Array:
         out = np.empty((len(rows), len(cols)), matrix.dtype)
         given = frozen(matrix.reshape(-1)), samples_in(matrix), matrix.ndim == 1
@@ -65,7 +83,7 @@ class CpuDistances(PortableDistances):
         sums = np.zeros((k, block.shape[1]))
         threads.run(
             lambda cols: kernels.label_sums(frozen(block), cols.start, cols.stop, labels, sums),
-            threads.shares(block.shape[1], 0.1 * labels.size, self.n_jobs, 256),
+            threads.shares(block.shape[1], 0.3 * labels.size, self.n_jobs, 512),
             self.n_jobs,
         )
         return sums

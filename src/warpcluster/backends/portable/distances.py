@@ -5,7 +5,7 @@ import numpy as np
 from warpcluster.backends.pairs import condensed_index
 from warpcluster.backends.portable.vectors import PortableVectors
 from warpcluster.data.arrays import Array, Indices
-from warpcluster.data.matrices import samples_in
+from warpcluster.data.matrices import first_fault, samples_in
 from warpcluster.data.series import offsets_of
 from warpcluster.data.slicing import slices
 
@@ -30,6 +30,9 @@ class PortableDistances(PortableVectors):
             first, last = (condensed_index(i, i + 1, n) for i in (rows.start, rows.stop))
             out[first:last] = block[self.asarray(upper)]
 
+    def matrix_fault(self, matrix: Array) -> str | None:
+        return first_fault(matrix)
+
     def gather_distances(self, matrix: Array, rows: Indices, cols: Indices) -> Array:
         xp, n, flat = self.xp, samples_in(matrix), self.xp.reshape(matrix, (-1,))
         out = xp.zeros((len(rows), len(cols)), dtype=matrix.dtype, device=self.device)
@@ -45,13 +48,15 @@ class PortableDistances(PortableVectors):
         return out
 
     def label_sums(self, block: Array, labels: Indices, k: int) -> Array:
-        xp = self.xp
+        xp, (n, width) = self.xp, block.shape
         members, offsets = members_by_label(labels, k)
         order = self.asarray(members)
-        sums = xp.zeros((k, block.shape[1]), dtype=xp.float64, device=self.device)
+        sums = xp.zeros((k, width), dtype=xp.float64, device=self.device)
         for label in np.flatnonzero(np.diff(offsets)).tolist():
-            rows = xp.take(block, order[int(offsets[label]) : int(offsets[label + 1])], axis=0)
-            sums[label, :] = xp.cumulative_sum(rows, axis=0, dtype=xp.float64)[-1, :]
+            own = order[int(offsets[label]) : int(offsets[label + 1])]
+            for cols in slices(width, self.block_values // n):
+                rows = xp.take(block[:, cols], own, axis=0)
+                sums[label, cols] = xp.cumulative_sum(rows, axis=0, dtype=xp.float64)[-1, :]
         return sums
 
     def distance_sums(self, A: Array, B: Array, metric: str, labels: Indices, k: int) -> Array:

@@ -24,6 +24,9 @@ class DistancePrimitives(Protocol):
     def fill_condensed(self, X: Array, start: int, stop: int, metric: str, out: Array) -> None:
         """Write the distances i < j, for i in `start:stop`, to the condensed matrix `out`."""
 
+    def matrix_fault(self, matrix: Array) -> str | None:
+        """Return `matrices.first_fault` of a square or a condensed matrix."""
+
     def gather_distances(self, matrix: Array, rows: Indices, cols: Indices) -> Array:
         """Return the block `rows` by `cols` of a square or a condensed matrix."""
 
