@@ -5,7 +5,6 @@ thread. The check is that every merge height agrees. Memory is the peak of what 
 which is all that the kernels use.
 """
 
-import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -14,6 +13,7 @@ from scipy.spatial.distance import pdist
 
 import warpcluster as wc
 from benchmarks.harness import Race, Row, mean_row, require
+from tests.support.memory import peak_memory
 from warpcluster.backends.clusters import GEOMETRIC, METHODS
 
 
@@ -42,8 +42,8 @@ def rows(seed):
             yield races[-1]
     yield mean_row("`linkage`", races, 2)
     X = rng.normal(size=(100_000, 8))
-    tracemalloc.start()
-    wc.linkage(X, "ward")
-    peak = tracemalloc.get_traced_memory()[1] / 1e6
-    tracemalloc.stop()
-    yield Row("`linkage`, ward, 100,000 x 8: memory", peak, 500, unit=" MB", ceiling=True)
+    with peak_memory() as peak:
+        wc.linkage(X, "ward")
+    yield Row(
+        "`linkage`, ward, 100,000 x 8: memory", peak.bytes / 1e6, 500, unit=" MB", ceiling=True
+    )

@@ -95,6 +95,7 @@ def test_typical_members(target, rng):
         ([0, 1, 2, 3], {}, "the 4 samples are in 4"),
         ([0, 1, 1], {}, r"\(3,\), but there are 4"),
         ([0, 1, np.nan, 1], {}, r"labels\[2\] is missing"),
+        (["a", None, "b", "b"], {}, r"labels\[1\] is missing"),
         ([0, 0, 1, 1], {"sample_size": 1}, "sample_size"),
         ([0, 0, 1, 1], {"window": 1}, "metric='dtw' only"),
     ],

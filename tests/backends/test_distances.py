@@ -70,6 +70,9 @@ def test_matrix_fault_finds_one_bad_entry_anywhere(target, n, value, dtype, seed
             spoilt = square.copy()
             spoilt[i, j] = value
             assert f"X[{i}, {j}] is" in backend.matrix_fault(target.array(spoilt))
+        square[0, -1] = square[-1, 0] = np.finfo(dtype).max
+        for matrix in (square, squareform(square)):
+            assert "Rescale" in backend.matrix_fault(target.array(matrix))
 
 
 @pytest.mark.parametrize("n", [46_342, 65_537])

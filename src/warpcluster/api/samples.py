@@ -31,6 +31,12 @@ def check_labels(labels: Any, n: int) -> Indices:
     given = to_host(labels) if is_array(labels) else np.asarray(labels)
     if given.shape != (n,):
         raise ValueError(f"labels has shape {given.shape}, but there are {n} samples.")
-    if (missing := given != given).any():
+    if given.dtype == object:
+        import pandas
+
+        missing = pandas.isna(given)
+    else:
+        missing = given != given
+    if missing.any():
         raise ValueError(f"labels[{missing.argmax()}] is missing; every sample needs a label.")
     return np.unique(given, return_inverse=True)[1].astype(np.int64)

@@ -47,6 +47,11 @@ def rounding_room(matrix: Array) -> tuple[float, float]:
     return share, share * float(row[(len(row) - 1) // 2]) if len(row) else 0.0
 
 
+def greatest_distance(matrix: Array) -> float:
+    """Return the bound on distances that leaves room to average them and sum them in float64."""
+    return min(float(np.finfo(working_dtype(matrix)).max) / 4, 2.0**984)
+
+
 def first_fault(matrix: Array) -> str | None:
     """Say why a float matrix is not one of distances, if it is not."""
     if matrix.ndim == 1:
@@ -74,7 +79,7 @@ def first_fault(matrix: Array) -> str | None:
 
 
 def first_bad_entry(distances: Array) -> str | None:
-    """Name the first of an array of distances that is negative or not finite."""
+    """Name the first of an array of distances that is negative, not finite or too large."""
     step = _side(namespace(distances)) ** 2 // math.prod(distances.shape[1:])
     for rows in slices(distances.shape[0], step):
         if fault := _name_bad_entry(distances[rows, ...], (rows.start, 0)):
@@ -88,11 +93,13 @@ def _side(xp: Any) -> int:
 
 
 def _name_bad_entry(piece: Array, corner: tuple[int, int]) -> str | None:
-    xp = namespace(piece)
-    if float(xp.min(piece)) >= 0 and float(xp.max(piece)) < math.inf:
+    xp, bound = namespace(piece), greatest_distance(piece)
+    if float(xp.min(piece)) >= 0 and float(xp.max(piece)) < bound:
         return None
     values: HostArray = to_host(piece)
-    place = np.argwhere(~((values >= 0) & (values < math.inf)))[0]
+    place = np.argwhere(~((values >= 0) & (values < bound)))[0]
     index, value = ", ".join(map(str, place + corner[: len(place)])), values[tuple(place)]
+    if bound <= value < math.inf:
+        return f"X[{index}] is {value:.3g}, which would overflow in a sum. Rescale the distances."
     what = "NaN" if np.isnan(value) else value
     return f"X[{index}] is {what}, but precomputed distances must be finite and not negative."

@@ -24,6 +24,7 @@ from warpcluster.backends.cpu.simd import (
     lanes,
     less,
     load,
+    maximum,
     minimum,
     prefetch,
     put,
@@ -167,7 +168,13 @@ def label_sums(block: HostArray, first: int, stop: int, labels: HostArray, sums:
 
 @kernel
 def is_plainly_sound(
-    matrix: HostArray, top: int, share: float, floor: float, starts: HostArray, panel: HostArray
+    matrix: HostArray,
+    top: int,
+    share: float,
+    floor: float,
+    bound: float,
+    starts: HostArray,
+    panel: HostArray,
 ) -> bool:
     """Compare a panel's worth of rows, transposed, with its columns. True rules out any fault."""
     n, width, doubts = len(matrix), len(starts), 0
@@ -185,6 +192,7 @@ def is_plainly_sound(
             doubts |= (
                 bits(less(minimum(a, b), zero)) | bits(less(absolute(a - b), room)) ^ every_lane
             )
+            doubts |= bits(less(maximum(a, b), splat_wide(panel, bound))) ^ every_lane
     for i in range(top, top + width):
         doubts |= matrix[i, i] > floor
     return doubts == 0

@@ -9,7 +9,7 @@ from warpcluster.backends.cpu.panels import panel_size, panel_width
 from warpcluster.backends.cpu.simd import aligned, lanes_of
 from warpcluster.backends.portable.distances import PortableDistances
 from warpcluster.data.arrays import FLOAT64, Array, HostArray, Indices
-from warpcluster.data.matrices import rounding_room, samples_in
+from warpcluster.data.matrices import greatest_distance, rounding_room, samples_in
 
 
 def packed(X: HostArray) -> HostArray:
@@ -54,7 +54,7 @@ class CpuDistances(PortableDistances):
     def matrix_fault(self, matrix: Array) -> str | None:
         n, dtype, width = len(matrix), matrix.dtype, panel_width(matrix.dtype)
         if matrix.ndim == 2 and n >= width:
-            sound, room = [], rounding_room(matrix)
+            sound, room = [], (*rounding_room(matrix), greatest_distance(matrix))
 
             def task(rows: slice) -> None:
                 panel = aligned(panel_size(dtype, kernels.SQUARE_COLUMNS), dtype)
