@@ -100,4 +100,7 @@ def dtw_instructions_a_cell(dtype, channels, band=None, record=False):
     layout = job.layout(8)
     kernel = job.kernel(layout)
     loops = compile_kernel(kernel.source, kernel.expression, "sm_90").loops()
-    return max(map(len, loops)) / (layout.rows * layout.columns)
+    loop = max(loops, key=len)
+    # However it was unrolled, each row of a lane takes one shuffle for each 32 bits.
+    rows = sum("SHFL.UP" in instruction for instruction in loop) / (job.dtype.itemsize // 4)
+    return len(loop) / (rows * layout.columns)

@@ -9,8 +9,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.cuda.standin import gpu
+from tests.cuda.variants import tampered
 from tests.support import reference
-from warpcluster.backends.cuda import dtw, launch, wavefront
+from warpcluster.backends.cuda import dtw, wavefront
 from warpcluster.backends.cuda.wavefront import Job, best_layout
 from warpcluster.backends.pairs import PairList, Rectangle, Triangle
 from warpcluster.backends.select import Placement
@@ -143,12 +144,16 @@ def test_moves_take_memory_in_proportion_to_the_band_and_within_the_budget(targe
 
 
 @emulated
-def test_a_wrong_shuffle_offset_is_caught(target, rng, monkeypatch):
-    def faulty(file, name, *template):
-        source = launch.source_of(launch.KERNELS / f"{file}.cu").replace("out[r], 1)", "out[r], 2)")
-        return launch.Kernel(source, name, tuple(map(launch._spell, template)))
+def test_the_column_between_tiles_is_as_long_as_the_band(target, rng):
+    x = pack(target.series(reference.ragged(rng, 2, 5000, 5000)))
+    with target.backend() as backend, gpu.watch(free=1 << 26):
+        backend.dtw_costs(x, x, Rectangle(2, 2), DTWOptions(20))
+        assert gpu.peak - gpu.used < x.values.nbytes
 
-    monkeypatch.setattr(wavefront, "kernel", faulty)
+
+@emulated
+def test_a_wrong_shuffle_offset_is_caught(target, rng, monkeypatch):
+    monkeypatch.setattr(wavefront, "kernel", tampered("out.at[r], 1)", "out.at[r], 2)"))
     with pytest.raises(AssertionError, match="not equal"):
         test_every_layout_gives_the_same_bits(
             target, np.float64, rng, monkeypatch, 1, "sqeuclidean", None

@@ -70,3 +70,10 @@ def test_running_out_of_memory_within_any_primitive_changes_no_result(target, rn
     for allocations in range(25):
         with gpu.watch(fail_after=allocations):
             assert_array_equal(call(X), expected)
+
+
+def test_the_portable_backend_runs_on_cupy_arrays(target, rng):
+    X = rng.normal(size=(20, 6))
+    for model in (wc.KMeans, wc.DTWKMeans, wc.KMedoids):
+        on_cupy = model(3, random_state=0, backend="portable").fit(target.array(X))
+        assert_array_equal(target.host(on_cupy.labels_), model(3, random_state=0).fit(X).labels_)

@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.cuda.standin import gpu
+from tests.cuda.variants import tampered
+from warpcluster.backends.cuda import vectors
 from warpcluster.data.arrays import to_host
 
 pytestmark = pytest.mark.only("cuda-emulated", "cupy")
@@ -45,6 +47,13 @@ def test_close_calls_are_settled_directly(target, dtype, rng, d, far, scale):
     assert_nearest_is_direct(
         target, target.array(X * scale, dtype), (centers * scale).astype(dtype)
     )
+
+
+@pytest.mark.only("cuda-emulated")
+def test_trusting_the_screen_is_caught(target, rng, monkeypatch):
+    monkeypatch.setattr(vectors, "kernel", tampered("T(2.25) * error", "0 * error"))
+    with pytest.raises(AssertionError, match="not equal"):
+        test_close_calls_are_settled_directly(target, np.float32, rng, 17, 1e3, 1)
 
 
 @pytest.mark.parametrize(("d", "k"), [(2, 70), (16, 33), (17, 5), (129, 3)])

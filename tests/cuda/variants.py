@@ -31,4 +31,13 @@ def kernels_of(file):
     return [Kernel(source, name, arguments) for name, arguments in declared(source)]
 
 
+def tampered(right, wrong):
+    """Return a stand-in for `launch.kernel` whose sources have a fault, to show a test can fail."""
+
+    def kernel(file, name, *template):
+        return Kernel(source_of(KERNELS / f"{file}.cu").replace(right, wrong), name, template)
+
+    return kernel
+
+
 FILES = sorted(path.stem for path in KERNELS.glob("*.cu"))

@@ -163,16 +163,15 @@ class CudaDTW(CupyWorkspace):
     ) -> None:
         block_pairs = layout.threads // layout.team_size * layout.team_pairs
         blocks = blocks_for(len(table), block_pairs)
-        slabs = blocks_for(job.height, layout.rows) if layout.tiles > 1 else 0
-        block_values = block_pairs * slabs * layout.rows
-        if slabs:
+        block_values = block_pairs * layout.slabs * layout.rows
+        if block_values:
             # A smaller grid, whose blocks take several turns, needs fewer columns between tiles.
             room = min(self.budget // 4, _EDGE_BYTES) // (block_values * a.dtype.itemsize)
             blocks = min(blocks, max(room, 1))
         edges = self.xp.empty(blocks * block_values, dtype=a.dtype)
         job.kernel(layout)(
             *(blocks, layout.threads, a.values, b.values, a.channels, table, len(table)),
-            *(options.radius, costs, layout.lanes, edges, slabs),
+            *(options.radius, costs, layout.lanes, edges, layout.slabs),
             *(moves, layout.tiles, layout.steps),
         )
 

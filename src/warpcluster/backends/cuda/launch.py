@@ -7,7 +7,7 @@ silence. Here each argument is held to the kernel's own declaration, as read fro
 import operator
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -85,13 +85,10 @@ class Parameter:
 
 
 class Kernel:
-    """One variant of a kernel, compiled when it is first launched.
+    """One variant of a kernel, compiled when it is first launched."""
 
-    `template` has its template arguments as they are written in C++.
-    """
-
-    def __init__(self, source: str, name: str, template: tuple[str, ...] = ()) -> None:
-        self.source = source
+    def __init__(self, source: str, name: str, template: tuple[Any, ...] = ()) -> None:
+        self.source, template = source, tuple(map(_spell, template))
         self.expression = f"{name}<{', '.join(template)}>" if template else name
         code = re.sub(r"//.*", "", source)
         found = {match["name"]: match for match in DECLARATION.finditer(code)}[name]
@@ -135,17 +132,14 @@ class Kernel:
         self._compiled(shape, (int(threads),), tuple(packed), shared_mem=int(shared))
 
 
+@lru_cache(maxsize=None, typed=True)
 def kernel(file: str, name: str, *template: Any) -> Kernel:
     """Return kernel `name` of `kernels/<file>.cu`, for some dtypes, integers and booleans."""
-    return _kernel(file, name, tuple(map(_spell, template)))
-
-
-@cache
-def _kernel(file: str, name: str, template: tuple[str, ...]) -> Kernel:
     return Kernel(source_of(KERNELS / f"{file}.cu"), name, template)
 
 
 def _spell(argument: Any) -> str:
-    if isinstance(argument, int | np.integer | np.bool_):
+    """Write a template argument in C++."""
+    if isinstance(argument, str | int | np.integer | np.bool_):
         return str(argument).lower()
     return _C_NAMES[np.dtype(argument)]

@@ -34,6 +34,8 @@ class Layout:
     #: The most tiles that a pair has, and the most steps that a tile takes.
     tiles: int
     steps: int
+    #: The size of the ring that holds the column between two tiles, in steps' worth of rows.
+    slabs: int
 
     @property
     def team_size(self) -> int:
@@ -71,8 +73,10 @@ class Job:
         columns, rows = self._registers()
         span = lanes * columns
         depth = self.height if self.band is None else min(self.height, span + self.band + rows)
-        steps = blocks_for(depth, rows) + lanes - 1
-        return Layout(mode, columns, rows, lanes, blocks_for(self.width, span), steps)
+        tiles, slabs = blocks_for(self.width, span), blocks_for(depth, rows)
+        ring = min(slabs + 1, blocks_for(self.height, rows))
+        ring = 1 << (ring - 1).bit_length() if tiles > 1 else 0
+        return Layout(mode, columns, rows, lanes, tiles, slabs + lanes - 1, ring)
 
     def kernel(self, layout: Layout) -> Kernel:
         channels = self.channels if self.channels <= REGISTER_CHANNELS else 0

@@ -116,7 +116,8 @@ __device__ __forceinline__ void relay(const T (&out)[R], T (&in)[R], int step) {
         if (lane == 0 && warp > 0) in[r] = buffers[step & 1][warp - 1][r];
 }
 
-// D is the number of channels, or 0 for any. `edges` is (teams of the grid, slabs, groups, R).
+// D is the number of channels, or 0 for any. `edges` is (teams of the grid, slabs, groups, R):
+// rings, of a power of two of slabs, that hold the rows that meet a tile and one slab more.
 // `moves` is (teams, most_tiles, most_steps, team size), with the steps counted from the last: two
 // bits a cell, for "not diagonal" in the high half of a word and "not up" in the low half.
 // Variants: <float, 1, false|true, 0|1, 32, 2>
@@ -137,6 +138,7 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
     const bool several_warps = MODE != FULL && lanes > WARP;
     const int member = threadIdx.x % team.size, lane = member % lanes, group = member / lanes;
     const int home = thread_index() / team.size, teams = gridDim.x * (blockDim.x / team.size);
+    T* const ring = edges + ((long long)home * slabs * team.groups + group) * R;
     const int stride = D ? D : channels;
     const T inf = infinity<T>();
 
@@ -145,7 +147,7 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
         const Pair pair =
             group < team.groups && p < count ? reinterpret_cast<const Pair*>(table)[p] : Pair{};
         const Band band(pair, radius);
-        T out[R] = {};  // this lane's last column, in the rows of the latest step
+        Pack<T, R> out = {};  // this lane's last column, in the rows of the latest step
 
         for (int index = warp_max((pair.m + lanes * C - 1) / (lanes * C)) - 1; index >= 0; --index) {
             const Tile<R> tile(pair, band, lanes * C, index);
@@ -155,10 +157,12 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
             const T* a = a_values + (pair.a + row) * stride;
 
             // The first lane reads the column left of the tile, where that lies in the band, and
-            // the last lane writes over it for the next tile.
-            const long long slab = (long long)home * slabs + (pair.n - row) / R - 1;
-            T* edge = edges + (slab * team.groups + group) * R;
-            const int first_read = max(tile.top - 1, 0) - R + 1;
+            // the last lane writes over it for the next tile. With no band the ring never wraps,
+            // and a pointer that only steps is cheaper.
+            const int wrap = MODE == FULL ? -1 : slabs - 1, pitch = team.groups * R;
+            int slab = (pair.n - row) / R - 1;
+            T* edge = ring + (long long)(slab & wrap) * pitch;
+            const int first_read = (MODE == FULL ? 0 : max(tile.top - 1, 0)) - R + 1;
             const int end_read = min(pair.n, tile.left - band.low);
             const unsigned reads = lane == 0 && tile.left > 0 ? max(end_read - first_read, 0) : 0;
             const int first_write = lane == lanes - 1 && index > 0 ? tile.top - R + 1 : NEVER;
@@ -167,18 +171,19 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
             Steps<T, D, ROOT, C, R> steps;
             steps.load_columns(b_values + (pair.b + column) * stride, column, pair.m, channels);
             T above[C], before = row <= 0 ? corner : inf;
-            if (unsigned(row - R - first_read) < reads) before = edge[team.groups * R + R - 1];
+            if (unsigned(row - R - first_read) < reads)
+                before = ring[(long long)((slab + 1) & wrap) * pitch + R - 1];
 #pragma unroll
             for (int c = 0; c < C; ++c) above[c] = column + c < 0 ? T(0) : inf;
 #pragma unroll
-            for (int r = 0; r < R; ++r) out[r] = above[C - 1];
+            for (int r = 0; r < R; ++r) out.at[r] = above[C - 1];
 
 #pragma unroll 1
             for (int step = depth + lanes - 2; step >= 0; --step) {
                 T in[R];
 #pragma unroll
-                for (int r = 0; r < R; ++r) in[r] = __shfl_up_sync(ALL_LANES, out[r], 1);
-                if (several_warps) relay(out, in, step);
+                for (int r = 0; r < R; ++r) in[r] = __shfl_up_sync(ALL_LANES, out.at[r], 1);
+                if (several_warps) relay(out.at, in, step);
 #pragma unroll
                 for (int r = 0; r < R; ++r) {
                     if (lane == 0) in[r] = row + r < 0 ? corner : inf;
@@ -202,10 +207,11 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
                         diagonal = up;
                         above[c] = left;
                     }
-                    out[r] = left;
-                    if (row >= first_write) edge[r] = left;
+                    out.at[r] = left;
                 }
-                row += R, a += R * stride, edge -= team.groups * R;
+                if (row >= first_write) *reinterpret_cast<Pack<T, R>*>(edge) = out;
+                row += R, a += R * stride;
+                edge = MODE == FULL ? edge - pitch : ring + (long long)(--slab & wrap) * pitch;
                 if constexpr (MODE == RECORDED) {
                     const long long sheet = (long long)turn * most_tiles + index;
                     moves[(sheet * most_steps + step) * team.size + member] =
@@ -215,7 +221,7 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
             if (several_warps) __syncthreads();
             else __syncwarp();
         }
-        if (lane == lanes - 1 && pair.n) costs[pair.place] = out[R - 1];
+        if (lane == lanes - 1 && pair.n) costs[pair.place] = out.at[R - 1];
     }
 }
 
