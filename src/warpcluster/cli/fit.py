@@ -1,6 +1,7 @@
 """The commands that cluster: kmeans, kmedoids and linkage."""
 
 from argparse import Namespace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -135,6 +136,8 @@ def _fit(job: Job, estimator: Any, X: Any = None) -> tuple[Any, Any]:
         estimator.fit(samples, sample_weight=job.dataset.weights)
         # A cluster's labels are lazy, and must be fetched while it is still there.
         estimator.labels_ = np.asarray(estimator.labels_)
+        if (steps := getattr(estimator, "history_", None)) is not None:
+            estimator.history_ = replace(steps, labels=np.asarray(steps.labels))
     return estimator, None
 
 

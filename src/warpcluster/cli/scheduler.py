@@ -35,29 +35,34 @@ def on_cluster(job: Job) -> Iterator[Any]:
         if not workers:
             raise ValueError(f"The cluster at {address} has no workers.")
         warnings.filterwarnings("ignore", "Sending large graph")
-        # The cluster keeps scattered parts only for as long as their futures are held.
-        held: list[Any] = []
-        yield _spread(client, job.X, workers, held)
+        with _spread(client, job.X, workers) as samples:
+            yield samples
 
 
-def _spread(client: Any, X: Any, workers: int, held: list[Any]) -> Any:
+@contextmanager
+def _spread(client: Any, X: Any, workers: int) -> Iterator[Any]:
     import dask
     import dask.array
     import dask.bag
 
-    values = X.values if isinstance(X, Series) else X
+    ragged = isinstance(X, Series)
+    values = X.values if ragged else X
     count = max(workers, values.nbytes // _PART_BYTES)
-    pieces = list(slices(len(X), -(-len(X) // count)))
+    pieces = [X[some] for some in slices(len(X), -(-len(X) // count))]
 
     def send(part: Any) -> Any:
         # What travels in the graph stays with the scheduler, and so outlives a worker. A mapped
         # file may be too large for that, and goes straight to the workers a part at a time.
         if is_mapped(values):
-            part = client.scatter([part], hash=False)[0]
-            held.append(part)
+            return client.scatter([part], hash=False)[0]
         return dask.delayed(part, traverse=False)
 
-    if isinstance(X, Series):
-        return dask.bag.from_delayed([dask.delayed(list)(send(X[some])) for some in pieces])
-    parts = [dask.array.from_delayed(send(X[some]), X[some].shape, X.dtype) for some in pieces]
-    return dask.array.concatenate(parts)
+    # The cluster keeps a scattered part only while its future is held, as it is here.
+    sent = [send(list(piece) if ragged else piece) for piece in pieces]
+    if ragged:
+        yield dask.bag.from_delayed(sent)
+    else:
+        parts = zip(sent, pieces, strict=True)
+        yield dask.array.concatenate(
+            [dask.array.from_delayed(s, p.shape, p.dtype) for s, p in parts]
+        )

@@ -165,7 +165,7 @@ def _are_series(roles: Roles, ids: list[int], time: list[int], shared: bool) -> 
 
 
 def _go_one_way(gaps: HostArray) -> bool:
-    return len(gaps) > 0 and max(np.mean(gaps > 0), np.mean(gaps < 0)) >= _MOSTLY
+    return bool(len(gaps) and max(np.mean(gaps > 0), np.mean(gaps < 0)) >= _MOSTLY)
 
 
 def _orders_the_rows(roles: Roles, time: list[int]) -> bool:
