@@ -33,6 +33,11 @@ def warmed(make, *data):
     return make(*data)
 
 
+def tslearn_jobs(X):
+    """tslearn hands out one pair at a time, so on short series it is quicker on one thread."""
+    return THREADS if np.mean([x.size * len(x) for x in X[:100]]) > 20_000 else 1
+
+
 def for_dtaidistance(X):
     X = [x[:, 0].copy() for x in X] if X[0].shape[1] == 1 else X
     return np.array(X) if len({len(x) for x in X}) == 1 else X
@@ -77,7 +82,7 @@ def matrices(X, Y=None, window=None, cost="sqeuclidean"):
     band = (
         {} if window is None else {"global_constraint": "sakoe_chiba", "sakoe_chiba_radius": window}
     )
-    peers["tslearn"] = lambda: flat(cdist_dtw(*padded, n_jobs=THREADS, **band))
+    peers["tslearn"] = lambda: flat(cdist_dtw(*padded, n_jobs=tslearn_jobs(X), **band))
     if window is None or equal:  # aeon's band is another shape where lengths differ
         turned = [for_aeon(side) for side in sides]
         share = None if window is None else min(1.0, (window + 0.5) / len(X[0]))
@@ -101,7 +106,7 @@ def barycenters(X, steps):
     return {
         "dtaidistance": lambda: dba_loop(plain, plain[0], max_it=steps, thr=None, use_c=True),
         "tslearn": lambda: dtw_barycenter_averaging(
-            padded, init_barycenter=X[0].copy(), max_iter=steps, tol=0, n_jobs=THREADS
+            padded, init_barycenter=X[0].copy(), max_iter=steps, tol=0, n_jobs=tslearn_jobs(X)
         ),
     }
 
@@ -116,7 +121,7 @@ def kmeans_fits(X, k, max_iter):
 
     def tslearn():
         model = TimeSeriesKMeans(
-            k, metric="dtw", init=padded[:k].copy(), max_iter=max_iter, n_jobs=THREADS
+            k, metric="dtw", init=padded[:k].copy(), max_iter=max_iter, n_jobs=tslearn_jobs(X)
         )
         model.fit(padded)
         return model.cluster_centers_, model.n_iter_

@@ -37,7 +37,7 @@ def kmeans_race(work, X, k, target, max_iter=8, without=None):
         )
         assert ours <= 1.1 * theirs, (ours, theirs)
 
-    peers.warmed(partial(peers.kmeans_fits, k=2, max_iter=1), X)
+    peers.warmed(partial(peers.kmeans_fits, k=2, max_iter=3), X)
     theirs = {
         name: fit for name, fit in peers.kmeans_fits(X, k, max_iter).items() if name != without
     }

@@ -94,7 +94,7 @@ class Averager:
             shape = (int(centers.offsets[-1]), centers.channels + 2)
             total = backend.xp.zeros(shape, dtype=backend.xp.float64, device=backend.device)
 
-        slot = np.take_along_axis(slots, labels_of(block), axis=1).T
+        slot = slots.take(labels_of(block).T + np.arange(0, slots.size, slots.shape[1]))
         weights = np.ones(len(block)) if block.weights is None else block.weights[0]
         places = np.flatnonzero((slot >= 0) & (weights > 0)[:, None])
         rows, cols = slot.ravel()[places], places // len(slots)

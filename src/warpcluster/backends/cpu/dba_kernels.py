@@ -3,7 +3,8 @@
 import numpy as np
 
 from warpcluster.backends.cpu.jit import kernel
-from warpcluster.backends.cpu.simd import get, put
+from warpcluster.backends.cpu.panels import load_first_doubles
+from warpcluster.backends.cpu.simd import get, lanes, put, reduce_add
 from warpcluster.data.arrays import HostArray
 
 
@@ -33,17 +34,17 @@ def sum_spans(
                 first, last = np.int64(get(spans, 2 * row)), np.int64(get(spans, 2 * row + 1))
                 count = last - first + 1
                 share = weight / count if per_series else weight
-                for channel in range(channels):
-                    point, stop = (
-                        points + first * channels + channel,
-                        points + (last + 1) * channels,
-                    )
-                    total = np.float64(get(b, point))
-                    point += channels
+                point, stop = points + first * channels, points + (last + 1) * channels
+                if channels == 1 and count <= lanes(sums):
+                    # A loop over so few points would end where no branch predictor expects.
+                    total = reduce_add(load_first_doubles(b, point, count))
+                    put(sums, at, get(sums, at) + share * total)
+                else:
                     while point < stop:
-                        total += get(b, point)
-                        point += channels
-                    put(sums, at + channel, get(sums, at + channel) + share * total)
+                        channel = 0
+                        while channel < channels:
+                            put(sums, at + channel, get(sums, at + channel) + share * get(b, point))
+                            channel, point = channel + 1, point + 1
                 mass = weight if per_series else weight * count
                 put(sums, at + channels, get(sums, at + channels) + mass)
                 at += columns

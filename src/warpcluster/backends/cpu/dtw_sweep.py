@@ -11,11 +11,11 @@ import numpy as np
 from warpcluster.backends.cpu.jit import inlined, inner
 from warpcluster.backends.cpu.simd import (
     absolute,
+    cheaper,
     fma,
     lanes,
     less,
     load,
-    minimum,
     select,
     splat,
     sqrt,
@@ -41,7 +41,7 @@ class Layout(NamedTuple):
 
 @inlined
 def _cell(step: Any, diagonal: Any, up: Any, left: Any) -> Any:
-    return step + minimum(minimum(diagonal, left), up)  # `up` is the last to be known
+    return step + cheaper(cheaper(diagonal, left), up)  # `up` is the last to be known
 
 
 @inlined
@@ -49,10 +49,10 @@ def _traced_cell(
     scratch: HostArray, step: Any, diagonal: Any, up: Any, left: Any, code: Any, bit: int
 ) -> Any:
     """Return a cell, and `code` plus `bit` if up beats diagonal, and twice it if left wins."""
-    above = minimum(up, diagonal)
+    above = cheaper(up, diagonal)
     code = select(less(up, diagonal), code + splat(scratch, bit), code)
     code = select(less(left, above), code + splat(scratch, 2 * bit), code)
-    return step + minimum(above, left), code
+    return step + cheaper(above, left), code
 
 
 @inlined
@@ -101,6 +101,27 @@ def _many_channels(
 
 
 @inlined
+def _advance(
+    scratch: HostArray, above: int, steps: Any, cells: Any, moves: Any, move_at: int
+) -> Any:
+    """Turn `cells`, which is a column from the row above the sweep down, into the next column."""
+    (s0, s1, s2, s3), (corner, c0, c1, c2, c3), up = steps, cells, load(scratch, above)
+    if moves is None:
+        n0 = _cell(s0, corner, up, c0)
+        n1 = _cell(s1, c0, n0, c1)
+        n2 = _cell(s2, c1, n1, c2)
+        n3 = _cell(s3, c2, n2, c3)
+    else:
+        n0, code = _traced_cell(scratch, s0, corner, up, c0, splat(scratch, 0), 1)
+        n1, code = _traced_cell(scratch, s1, c0, n0, c1, code, 4)
+        n2, code = _traced_cell(scratch, s2, c1, n1, c2, code, 16)
+        n3, code = _traced_cell(scratch, s3, c2, n2, c3, code, 64)
+        store_bytes(moves, move_at, code)  # the next column overwrites the unused lanes' bytes
+    store(scratch, above, n3)
+    return up, n0, n1, n2, n3
+
+
+@inlined
 def sweep(
     scratch: HostArray,
     at: Layout,
@@ -116,28 +137,37 @@ def sweep(
     count: int,
 ) -> None:
     """Compute rows i to i + 3 over `columns`. Those in `clear` are inside every lane's band."""
-    W = lanes(scratch)
+    W, (j, stop) = lanes(scratch), columns
     stride = channels * W
-    a = at.a + i * stride
+    a, infinite = at.a + i * stride, splat(scratch, np.inf)
     first_channel = _rows(scratch, a, stride)
     if channels > _FEW_CHANNELS:
         _many_channels(scratch, at, a, stride, columns)
-    c0 = c1 = c2 = c3 = splat(scratch, np.inf)
-    if columns[0] > 0:
-        corner = load(scratch, at.above + (columns[0] - 1) * W)
-    else:
-        corner = c0 if i else splat(scratch, 0)
-    for j in range(columns[0], columns[1]):
+    corner = load(scratch, at.above + (j - 1) * W) if j else infinite if i else splat(scratch, 0)
+    cells = corner, infinite, infinite, infinite, infinite
+    # The commonest columns get a loop with no branch in it.
+    plain_stop = min(stop, clear[1], keep_from) if channels == 1 and not root else 0
+    while j < stop:
+        if clear[0] <= j < plain_stop:
+            while j < plain_stop:
+                steps = _squares(first_channel, load(scratch, at.b + j * W))
+                cells = _advance(
+                    scratch, at.above + j * W, steps, cells, moves, move_at + j * count
+                )
+                j += 1
+            continue
         b, tail = at.b + j * stride, at.tails + j * ROWS * W
         if channels > _FEW_CHANNELS:
             steps = _rows(scratch, tail, W)
         else:
             steps = _squares(first_channel, load(scratch, b))
-            for channel in range(1, _FEW_CHANNELS):
-                if channel >= channels:
-                    break
-                rows = _rows(scratch, a + channel * W, stride)
-                steps = _add_squares(steps, rows, load(scratch, b + channel * W), False)
+            if channels > 1:
+                steps = _add_squares(
+                    steps, _rows(scratch, a + W, stride), load(scratch, b + W), False
+                )
+            if channels > 2:
+                third = _rows(scratch, a + 2 * W, stride)
+                steps = _add_squares(steps, third, load(scratch, b + 2 * W), False)
         s0, s1, s2, s3 = steps
         if root and channels == 1:
             x, (a0, a1, a2, a3) = load(scratch, b), first_channel
@@ -145,23 +175,11 @@ def sweep(
         elif root:
             s0, s1, s2, s3 = sqrt(s0), sqrt(s1), sqrt(s2), sqrt(s3)
         if j < clear[0] or j >= clear[1]:
-            w = wall + j * W
-            s0, s1 = s0 + load(scratch, w), s1 + load(scratch, w - W)
-            s2, s3 = s2 + load(scratch, w - 2 * W), s3 + load(scratch, w - 3 * W)
-        up = load(scratch, at.above + j * W)
-        if moves is None:
-            n0 = _cell(s0, corner, up, c0)
-            n1 = _cell(s1, c0, n0, c1)
-            n2 = _cell(s2, c1, n1, c2)
-            n3 = _cell(s3, c2, n2, c3)
-        else:
-            n0, code = _traced_cell(scratch, s0, corner, up, c0, splat(scratch, 0), 1)
-            n1, code = _traced_cell(scratch, s1, c0, n0, c1, code, 4)
-            n2, code = _traced_cell(scratch, s2, c1, n1, c2, code, 16)
-            n3, code = _traced_cell(scratch, s3, c2, n2, c3, code, 64)
-            # The next column overwrites the bytes of the unused lanes.
-            store_bytes(moves, move_at + j * count, code)
-        corner, c0, c1, c2, c3 = up, n0, n1, n2, n3
-        store(scratch, at.above + j * W, c3)
+            w0, w1, w2, w3 = _rows(scratch, wall + j * W, -W)
+            s0, s1, s2, s3 = s0 + w0, s1 + w1, s2 + w2, s3 + w3
+        cells = _advance(
+            scratch, at.above + j * W, (s0, s1, s2, s3), cells, moves, move_at + j * count
+        )
         if j >= keep_from:
-            _put_rows(scratch, tail, (c0, c1, c2, c3))
+            _put_rows(scratch, tail, cells[1:])
+        j += 1

@@ -98,6 +98,22 @@ def load_doubles(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_first_doubles(typing: Any, array: Any, index: Any, count: Any) -> Any:
+    """As `load_doubles`, but up to `count` elements and then zeros."""
+    vector = Vector(types.float64)
+
+    def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        stored, mask = (
+            Vector(array.dtype, vector.count),
+            _first_lanes(builder, vector.count, args[2]),
+        )
+        pointer = address(context, builder, array, *args[:2], stored.llvm)
+        return builder.fpext(_masked_load(builder, stored, pointer, mask), vector.llvm)
+
+    return vector(array, types.intp, types.intp), build
+
+
+@intrinsic
 def _transpose(
     typing: Any, panel: Any, at: Any, X: Any, starts: Any, first: Any, column: Any, count: Any
 ) -> Any:

@@ -192,6 +192,23 @@ def minimum(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def cheaper(typing: Any, a: Any, b: Any) -> Any:
+    """The minimum of costs, which are not negative, and so are ordered as their bits are.
+
+    More of a CPU's units take an integer minimum, and sooner; but of 64 bits only with AVX-512.
+    """
+
+    def build(builder: Any, x: Any, y: Any) -> Any:
+        if a.dtype.bitwidth == 64 and REGISTER_BYTES < 64:
+            return _least(builder, x, y)
+        words = ir.VectorType(ir.IntType(a.dtype.bitwidth), a.count)
+        x, y = builder.bitcast(x, words), builder.bitcast(y, words)
+        return builder.bitcast(builder.select(builder.icmp_signed("<", x, y), x, y), a.llvm)
+
+    return _emit(a(a, a), build)
+
+
+@intrinsic
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     return _emit(
         a(a, a), lambda builder, x, y: builder.select(builder.fcmp_ordered(">", x, y), x, y)
