@@ -11,7 +11,7 @@ from warpcluster.api.spaces import SeriesSpace
 from warpcluster.backends.select import Placement
 from warpcluster.blocks.dataset import LocalDataset
 from warpcluster.blocks.protocol import Block
-from warpcluster.data.arrays import Array, HostArray, to_host
+from warpcluster.data.arrays import Array, HostArray
 from warpcluster.data.checks import check_choice, check_integer, check_nonnegative, check_weights
 from warpcluster.data.dtw_options import DTWOptions
 from warpcluster.data.series import Series, pack_one
@@ -107,7 +107,8 @@ def _medoid(
     """Return the series whose weighted path costs to the others are least."""
     n = len(X)
     with placement.open(X.values) as backend:
-        distances = to_host(DistanceMatrix(backend, X, None, options, X.dtype).compute(False))
+        distances = np.empty(n * (n - 1) // 2)
+        DistanceMatrix(backend, X, None, options, X.dtype).compute(False, distances)
     costs = np.zeros((n, n))
     costs[np.triu_indices(n, 1)] = distances
     costs = (costs + costs.T) ** (1 if options.root else 2)

@@ -84,7 +84,9 @@ class LocalBlocks:
         return self._patiently(join_all)
 
     def take(self, owners: Indices, indices: Indices) -> HostArray:
-        return self._source.take(self.backend, owners, indices - self._first)
+        return self._patiently(
+            partial(self._source.take, self.backend, owners, indices - self._first)
+        )
 
     def _size(self, start: int, stop: int) -> int:
         """Return the bytes that working on a range of the source takes."""
