@@ -40,8 +40,8 @@ def loaded_by(code):
 
 
 def test_the_public_names():
-    names = """AgglomerativeClustering DTWKMeans KMeans KMedoids ZScore as_series cut datasets dba dtw
-        dtw_cdist dtw_paired dtw_path dtw_pdist kmeans_batch kmeans_plusplus linkage load
+    names = """AgglomerativeClustering DTWKMeans KMeans KMedoids ZScore as_series cut datasets dba
+        dtw dtw_cdist dtw_paired dtw_path dtw_pdist kmeans_batch kmeans_plusplus linkage load
         load_with_metadata plot read_series read_table save show_backends silhouette_samples
         silhouette_score sweep_k zscore"""
     assert wc.__all__ == names.split()

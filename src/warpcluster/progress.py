@@ -23,7 +23,12 @@ class Progress:
     def __init__(self, show: bool | None, label: str, total: int | None = None, unit: str = "step"):
         self._wanted = _someone_is_watching() if show is None else check_flag("progress", show)
         self._due = time.monotonic() + (_DELAY_SECONDS if show is None else 0)
-        self._options = {"desc": label, "total": total, "unit": unit, "unit_scale": unit != "step"}
+        self._options: dict[str, Any] = {
+            "desc": label,
+            "total": total,
+            "unit": unit,
+            "unit_scale": unit != "step",
+        }
         self._done = 0
         self._bar: Any = None
 

@@ -39,9 +39,8 @@ def lloyd(
     """Alternate assignment and update until each run stops, which is always on an assignment."""
     runs = len(start.runs)
     trail = object_array([[] for _ in range(runs)])
-    end = Outcome(
-        start.centers.copy(), np.full(runs, np.nan), *np.zeros((2, runs), np.int64), trail
-    )
+    n_iter, used = np.zeros((2, runs), np.int64)
+    end = Outcome(start.centers.copy(), np.full(runs, np.nan), n_iter, used, trail)
     partition, active, vacant = start, np.arange(runs), None
     seen, notes = np.empty((runs, 0), np.uint64), dict[object, object]()
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def plusplus(
                 seeds = _Seeds(geometry, owners, centers[:, : count + 1], winners, tile)
                 masses = sums[runs, winners]
                 tiles, fractions = _pick(masses[:, None, :], draws[:, count + 1])
-                indices = sum(blocks.map(seeds.locate, starts[tiles], fractions))
+                indices = reduce(np.add, blocks.map(seeds.locate, starts[tiles], fractions))
                 # Once every sample is on a centre, the remaining centres repeat the first.
                 indices = np.where(masses.any(axis=1, keepdims=True), indices, chosen[:, :1])
                 candidates = centers_at(blocks, geometry, owners, indices)

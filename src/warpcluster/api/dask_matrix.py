@@ -45,7 +45,7 @@ class _Stripe:
                 matrix = DistanceMatrix(backend, rows, band, self.options, self.dtype)
                 matrix.compute(False, parts[-1].reshape(-1))
         stripe = np.hstack(parts)
-        return stripe[~np.tri(*stripe.shape, dtype=bool)] if self.condensed else stripe
+        return stripe[np.triu(np.ones(stripe.shape, np.bool), 1)] if self.condensed else stripe
 
 
 def distance_matrix(

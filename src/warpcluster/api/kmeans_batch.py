@@ -1,6 +1,5 @@
 """Many independent k-means problems in one call."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -170,7 +169,7 @@ memory
     )
 
 
-def _per_problem(values: Any, problems: Problems, name: str) -> Sequence[Any]:
+def _per_problem(values: Any, problems: Problems, name: str) -> Any:
     rows = (
         values if isinstance(values, list | tuple) else np.atleast_1d(to_host(adopt(values, name)))
     )

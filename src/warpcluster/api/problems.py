@@ -16,9 +16,10 @@ from warpcluster.data.arrays import (
     Origin,
     adopt,
     adopt_all,
-    beside,
     cast,
-    namespace,
+    concat,
+    reshape,
+    take,
     to_host,
 )
 from warpcluster.data.checks import Extent, check_scale, safe_range
@@ -56,13 +57,12 @@ class Problems:
 
     def padded(self, group: Indices) -> LocalDataset:
         values, n = self._rows.values, int(self.sizes[group].max())
-        xp = namespace(values)
         if self.sizes[group].min() == n and group[-1] - group[0] == len(group) - 1:
             values = self._rows[group[0] : group[-1] + 1].values
         else:
-            values = xp.take(values, beside(self._samples(group).ravel(), values), axis=0)
+            values = take(values, self._samples(group).ravel())
         profile = replace(self.profile, n=n, steps=n)
-        values = xp.reshape(values, (len(group), n, -1))
+        values = reshape(values, (len(group), n, -1))
         return LocalDataset(VectorSource(profile, values, self._source.normalise), self.origin)
 
     def pad(self, values: HostArray, group: Indices) -> HostArray:
@@ -79,7 +79,7 @@ class Problems:
     def unpad(self, labels: list[Array]) -> Any:
         """Turn each group's (n, problems) labels into the form that the problems came in."""
         if not self._listed:
-            joined = namespace(labels[0]).concat([part.T for part in labels])
+            joined = concat([part.T for part in labels])
             return self.origin.restore(joined)
         parts = [self.origin.restore(part.T) for part in labels]
         rows = [part[row, :] for part in parts for row in range(part.shape[0])]
@@ -94,10 +94,8 @@ class Problems:
     def _check_scales(self) -> None:
         """Refuse a problem whose differences vanish, though those of the others do not."""
         values, offsets, profile = self._rows.values, self._rows.offsets, self.profile
-        ends = beside(np.concatenate([offsets[:-1], offsets[1:] - 1]), values)
-        first, last = np.split(
-            to_host(cast(namespace(values).take(values, ends, axis=0), FLOAT64)), 2
-        )
+        ends = np.concatenate([offsets[:-1], offsets[1:] - 1])
+        first, last = np.split(to_host(cast(take(values, ends), FLOAT64)), 2)
         # Two samples are enough to clear nearly every problem.
         spread = np.abs(first / 2 - last / 2).max(axis=1)
         for at in np.flatnonzero(spread < safe_range(profile.dtype, 1)[0]):
@@ -112,7 +110,7 @@ class Problems:
                 f"problems; got shape {tuple(array.shape)}."
             )
         count, n, d = array.shape
-        return Series(namespace(array).reshape(array, (count * n, d)), offsets_of([n] * count))
+        return Series(reshape(array, (count * n, d)), offsets_of([n] * count))
 
     @staticmethod
     def _join(X: Any) -> Series:

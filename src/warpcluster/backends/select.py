@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 from importlib.util import find_spec
+from numbers import Real
 from typing import Any
 
 import array_api_compat as compat
@@ -40,7 +41,10 @@ class Placement:
         if self.n_jobs not in (None, -1):
             check_integer("n_jobs", self.n_jobs)
         if self.memory is not None:
-            whole = isinstance(self.memory, float) and self.memory.is_integer()
+            # Such as memory=2e9.
+            whole = (
+                isinstance(self.memory, Real) and self.memory % 1 == 0 and self.memory is not True
+            )
             check_integer("memory", int(self.memory) if whole else self.memory)
 
     def open(self, data: Array, work: float = 0) -> Backend:

@@ -187,7 +187,7 @@ class DaskBlocks:
 
     def _run(self, calls: Sequence[Callable[[LocalBlocks], Any]]) -> list[Any]:
         """Return `calls[i](blocks of partition i)`, for each i."""
-        shares, results = self._shares or self._deal(), {}
+        shares, results = self._shares or self._deal(), dict[int, Any]()
         futures = [
             self._submit(worker, partial(_Share.run, calls=[calls[at] for at in held]), share)
             for worker, (held, share) in shares.items()

@@ -10,9 +10,9 @@ from warpcluster.data.arrays import (
     Array,
     HostArray,
     Indices,
-    beside,
     cast,
-    namespace,
+    reshape,
+    take,
     to_host,
     working_dtype,
 )
@@ -87,9 +87,8 @@ class VectorSource(_Source):
         if isinstance(self.values, np.ndarray):
             rows = self.values[owners, indices]
         else:
-            xp, places = namespace(self.values), owners * self.profile.n + indices
-            flat = xp.reshape(self.values, (-1, self.profile.channels))
-            rows = xp.take(flat, beside(places, flat), axis=0)
+            flat = reshape(self.values, (-1, self.profile.channels))
+            rows = take(flat, owners * self.profile.n + indices)
         return to_host(self.convert(backend.asarray(rows), 0, 0))
 
 

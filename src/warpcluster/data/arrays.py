@@ -1,10 +1,11 @@
 """Arrays of any library: taking them in, moving them, and handing results back."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from operator import attrgetter
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import array_api_compat as compat
 import numpy as np
@@ -19,12 +20,32 @@ Indices: TypeAlias = NDArray[np.int64]
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _NUMPY = (np.ndarray, np.generic)
 _DLPACK_CPU, _DLPACK_CUDA = 1, 2
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def namespace(x: Array) -> Any:
     """Return the array API namespace of `x`."""
     # NumPy 2 follows the standard itself, and is quicker to import and call than its wrapper.
     return np if isinstance(x, np.ndarray) else compat.array_namespace(x)
+
+
+def on_own_gpu(function: _Function) -> _Function:
+    """Run `function` on the GPU of its first CuPy argument, since CuPy computes on the current one.
+
+    That argument may also be a list of arrays, or have one as its `values`. Whatever computes on
+    a user's array, rather than on a backend's, needs this.
+    """
+
+    @wraps(function)
+    def placed(*args: Any, **kwargs: Any) -> Any:
+        for x in args if "cupy" in sys.modules else ():
+            x = x[0] if isinstance(x, list) and x else getattr(x, "__dict__", {}).get("values", x)
+            if compat.is_cupy_array(x):
+                with x.device:
+                    return function(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    return placed  # type: ignore[return-value]
 
 
 def is_array(x: Any) -> bool:
@@ -114,6 +135,7 @@ def working_dtype(x: Array) -> np.dtype[Any]:
     return FLOAT32 if narrow else FLOAT64
 
 
+@on_own_gpu
 def cast(x: Array, dtype: np.dtype[Any]) -> Array:
     """Convert `x`, of any library, to the counterpart of a NumPy dtype; no copy if it has it."""
     if isinstance(x, np.ndarray):
@@ -148,6 +170,22 @@ def move(x: Array, xp: Any, device: Any) -> Array:
 def beside(x: Array, other: Array) -> Array:
     """Return `x` in the library of `other`, and on its device."""
     return move(x, namespace(other), compat.device(other))
+
+
+@on_own_gpu
+def take(x: Array, indices: Indices, axis: int = 0) -> Array:
+    """Return the parts of `x` at indices that are on the host."""
+    return namespace(x).take(x, beside(indices, x), axis=axis)
+
+
+@on_own_gpu
+def concat(arrays: list[Array]) -> Array:
+    return namespace(arrays[0]).concat(arrays)
+
+
+@on_own_gpu
+def reshape(x: Array, shape: tuple[int, ...]) -> Array:
+    return namespace(x).reshape(x, shape)
 
 
 def adopt_all(items: Sequence[Any], name: str) -> list[Array]:

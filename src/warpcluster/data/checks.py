@@ -17,6 +17,7 @@ from warpcluster.data.arrays import (
     is_array,
     is_dask,
     namespace,
+    on_own_gpu,
     to_host,
     working_dtype,
 )
@@ -112,6 +113,7 @@ class Extent:
     high: HostArray
 
     @classmethod
+    @on_own_gpu
     def of(cls, values: Array) -> "Extent":
         """Measure `values`, of shape (rows, columns), in pieces that stay in the cache."""
         xp, (rows, columns), dtype = namespace(values), values.shape, working_dtype(values)

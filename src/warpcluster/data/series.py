@@ -18,7 +18,11 @@ from warpcluster.data.arrays import (
     adopt,
     adopt_all,
     beside,
+    concat,
     namespace,
+    on_own_gpu,
+    reshape,
+    take,
     to_host,
     working_dtype,
 )
@@ -58,7 +62,7 @@ class Series:
     @classmethod
     def join(cls, arrays: Sequence[Array]) -> "Series":
         """Pack arrays of shape (length, channels), with no checks."""
-        return cls(namespace(arrays[0]).concat(arrays), offsets_of([a.shape[0] for a in arrays]))
+        return cls(concat(list(arrays)), offsets_of([a.shape[0] for a in arrays]))
 
     @cached_property
     def lengths(self) -> Indices:
@@ -106,8 +110,7 @@ class Series:
             values = self.values[int(offsets[0]) : int(offsets[-1]), :]
             return Series(values, offsets - offsets[0], self.origin)
         lengths = self.lengths[index]
-        steps = beside(ranges(self.offsets[:-1][index], lengths), self.values)
-        values = namespace(self.values).take(self.values, steps, axis=0)
+        values = take(self.values, ranges(self.offsets[:-1][index], lengths))
         return Series(values, offsets_of(lengths), self.origin)
 
     def __iter__(self) -> Iterator[Array]:
@@ -178,7 +181,7 @@ def _pack_array(X: Any, name: str) -> Series:
             f"or be a list of series, even of one; got shape {tuple(array.shape)}."
         )
     n, length = array.shape[:2]
-    values = namespace(array).reshape(array, (n * length, -1))
+    values = reshape(array, (n * length, -1))
     return Series(values, np.arange(n + 1, dtype=np.int64) * length, Origin.of(X))
 
 
@@ -186,7 +189,7 @@ def _pack_list(items: list[Any], name: str) -> Series:
     if not items:
         raise ValueError(f"{name} holds no series.")
     arrays = adopt_all(items, name)
-    xp, ndims = namespace(arrays[0]), set(map(attrgetter("ndim"), arrays))
+    ndims = set(map(attrgetter("ndim"), arrays))
     if not ndims <= {1, 2}:
         at = next(at for at, array in enumerate(arrays) if array.ndim not in (1, 2))
         raise ValueError(
@@ -196,7 +199,7 @@ def _pack_list(items: list[Any], name: str) -> Series:
     if len(ndims) > 1:
         arrays = [array if array.ndim == 2 else array[:, None] for array in arrays]
     try:
-        values = arrays[0] if len(arrays) == 1 else xp.concat(arrays)
+        values = arrays[0] if len(arrays) == 1 else concat(arrays)
     except (ValueError, RuntimeError, TypeError):
         for at, array in enumerate(arrays):
             check_channels(
@@ -209,6 +212,7 @@ def _pack_list(items: list[Any], name: str) -> Series:
     return Series(values, offsets_of([array.shape[0] for array in arrays]), Origin.of(items[0]))
 
 
+@on_own_gpu
 def _strip_padding(packed: Series) -> Series:
     xp, starts = namespace(packed.values), packed.offsets[:-1]
     real = np.flatnonzero(~to_host(xp.all(xp.isnan(packed.values), axis=1)))

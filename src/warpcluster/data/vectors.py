@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from warpcluster.data.arrays import Array, adopt, cast, namespace, to_host, working_dtype
+from warpcluster.data.arrays import (
+    Array,
+    adopt,
+    cast,
+    namespace,
+    on_own_gpu,
+    to_host,
+    working_dtype,
+)
 from warpcluster.data.checks import Extent, check_scale, first_nonfinite, safe_range
 from warpcluster.data.series import Series
 
@@ -62,6 +70,7 @@ def unit_rows(X: Array) -> Array:
     )
 
 
+@on_own_gpu
 def _lengths(X: Array) -> Array:
     xp = namespace(X)
     # CuPy's vecdot is a batch of tiny matrix products, which is slow.

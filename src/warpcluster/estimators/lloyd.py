@@ -70,7 +70,8 @@ class LloydEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         self.cluster_centers_ = _restore_centers(data, found.best.centers[0])
         self.labels_ = data.restore(found.labels[:, 0])
         self.inertia_, self.n_iter_ = float(found.best.inertia[0]), int(found.best.n_iter[0])
-        vars(self).pop("history_", None)
+        if "history_" in vars(self):
+            delattr(self, "history_")
         for steps in found.histories or ():
             centers = _restore_centers(data, steps.centers)
             self.history_ = History(centers, data.restore(steps.labels), steps.inertia)

@@ -37,7 +37,7 @@ def scratch_size(height: int, width: int, channels: int, lane_count: int) -> int
 @inlined
 def _lay_out(scratch: HostArray, height: int, width: int, channels: int) -> Layout:
     W = lanes(scratch)
-    costs = -np.int64(scratch.ctypes.data) % _ALIGNMENT // scratch.itemsize
+    costs: Any = -np.int64(scratch.ctypes.data) % _ALIGNMENT // scratch.itemsize
     b = costs + W + (height + ROWS) * channels * W
     above = b + (width + 1) * channels * W
     return Layout(

@@ -59,7 +59,9 @@ def _masked_load(builder: Any, vector: Vector, pointer: Any, mask: Any) -> Any:
 @intrinsic
 def load_wide(typing: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        return builder.load(address(context, builder, array, *args, _wide(array).llvm), align=1)
+        return builder.load(
+            address(context, builder, array, args[0], args[1], _wide(array).llvm), align=1
+        )
 
     return _wide(array)(array, types.intp), build
 
@@ -78,7 +80,7 @@ def load_first(typing: Any, array: Any, index: Any, count: Any) -> Any:
     vector = Vector(array.dtype)
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = address(context, builder, array, *args[:2], vector.llvm)
+        pointer = address(context, builder, array, args[0], args[1], vector.llvm)
         return _masked_load(builder, vector, pointer, _first_lanes(builder, vector.count, args[2]))
 
     return vector(array, types.intp, types.intp), build
@@ -91,7 +93,7 @@ def load_doubles(typing: Any, array: Any, index: Any) -> Any:
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         stored = Vector(array.dtype, vector.count).llvm
-        value = builder.load(address(context, builder, array, *args, stored), align=1)
+        value = builder.load(address(context, builder, array, args[0], args[1], stored), align=1)
         return builder.fpext(value, vector.llvm)
 
     return vector(array, types.intp), build
@@ -107,7 +109,7 @@ def load_first_doubles(typing: Any, array: Any, index: Any, count: Any) -> Any:
             Vector(array.dtype, vector.count),
             _first_lanes(builder, vector.count, args[2]),
         )
-        pointer = address(context, builder, array, *args[:2], stored.llvm)
+        pointer = address(context, builder, array, args[0], args[1], stored.llvm)
         return builder.fpext(_masked_load(builder, stored, pointer, mask), vector.llvm)
 
     return vector(array, types.intp, types.intp), build

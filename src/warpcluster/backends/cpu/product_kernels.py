@@ -196,10 +196,11 @@ def nearest_by_products(
     while i < n:
         count = 0
         while i < n and count < width:
-            label, cost = np.int64(get(labels, i)), get(costs, i)
+            label: Any = np.int64(get(labels, i))
+            cost = get(costs, i)
             if get(rivals.moved, label):
                 cost = _squared(X, i * d, centers, label, d)
-            floor = np.float64(get(floors, i))
+            floor: Any = np.float64(get(floors, i))
             if len(rivals.falls) > 1:
                 label, cost, floor = _try_rivals(
                     X, centers, rivals, direct_error, i, label, cost, floor

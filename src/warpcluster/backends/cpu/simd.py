@@ -124,7 +124,7 @@ def lanes(typing: Any, array: Any) -> Any:
 def load(typing: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         return builder.load(
-            address(context, builder, array, *args, Vector(array.dtype).llvm), align=1
+            address(context, builder, array, args[0], args[1], Vector(array.dtype).llvm), align=1
         )
 
     return Vector(array.dtype)(array, types.intp), build
@@ -133,7 +133,9 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        builder.store(args[2], address(context, builder, array, *args[:2], vector.llvm), align=1)
+        builder.store(
+            args[2], address(context, builder, array, args[0], args[1], vector.llvm), align=1
+        )
 
     return types.void(array, types.intp, Vector(array.dtype, vector.count)), build
 
@@ -262,7 +264,9 @@ def store_bytes(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
         whole = builder.fptosi(args[2], ir.VectorType(_INT32, vector.count))
         narrow = builder.trunc(whole, ir.VectorType(ir.IntType(8), vector.count))
-        builder.store(narrow, address(context, builder, array, *args[:2], narrow.type), align=1)
+        builder.store(
+            narrow, address(context, builder, array, args[0], args[1], narrow.type), align=1
+        )
 
     return types.void(array, types.intp, vector), build
 
@@ -294,7 +298,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start to fetch the element at a flat index into the cache. Any index is safe."""
 
     def build(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        pointer = address(context, builder, array, *args, ir.IntType(8))
+        pointer = address(context, builder, array, args[0], args[1], ir.IntType(8))
         read, middle_level, data = _INT32(0), _INT32(2), _INT32(1)
         call(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, read, middle_level, data)
 

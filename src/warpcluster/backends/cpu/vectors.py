@@ -151,5 +151,5 @@ class CpuVectors(ArrayWorkspace):
             order = np.take_along_axis(gaps, nearest, axis=1).argsort(axis=1)
             lists[:k] = np.take_along_axis(nearest, order, axis=1)
         return product_kernels.Rivals(
-            moves.any(axis=1).view(np.uint8), lists, drift[lists[k]], gaps
+            np.sign(np.abs(moves).max(axis=1)).astype(np.uint8), lists, drift[lists[k]], gaps
         )
