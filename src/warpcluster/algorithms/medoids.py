@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from warpcluster.algorithms.samples import Curves, Samples, Table, Vectors
-from warpcluster.data.arrays import FLOAT64, Array, HostArray, Indices, cast, namespace, to_host
+from warpcluster.data.arrays import (
+    FLOAT64,
+    Array,
+    HostArray,
+    Indices,
+    cast,
+    namespace,
+    on_own_gpu,
+    to_host,
+)
 from warpcluster.data.slicing import slices
 from warpcluster.progress import Progress
 
@@ -74,6 +83,7 @@ def nearest_medoids(samples: Vectors | Curves, medoids: Samples) -> tuple[HostAr
     return labels, np.sqrt(squares) if samples.metric.name == "euclidean" else squares
 
 
+@on_own_gpu
 def least_in_rows(block: Array) -> tuple[HostArray, HostArray]:
     xp = namespace(block)
     nearest = xp.argmin(block, axis=1)

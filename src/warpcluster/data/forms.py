@@ -6,7 +6,7 @@ from typing import Any
 import array_api_compat as compat
 import numpy as np
 
-from warpcluster.data.arrays import Array, Origin, adopt, beside, is_array, namespace
+from warpcluster.data.arrays import Array, Origin, adopt, beside, is_array, namespace, on_own_gpu
 from warpcluster.data.series import Series, offsets_of, ranges
 
 
@@ -49,6 +49,7 @@ def unpack_like(X: Any, packed: Series) -> Any:
     ]
 
 
+@on_own_gpu
 def _pad(packed: Series, lengths: Any) -> Array:
     """Return the values of `packed`, with NaN steps that bring each series up to its length."""
     values, offsets = packed.values, offsets_of(lengths)

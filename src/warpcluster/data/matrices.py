@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from warpcluster.data.arrays import Array, HostArray, adopt, cast, namespace, to_host, working_dtype
+from warpcluster.data.arrays import (
+    Array,
+    HostArray,
+    adopt,
+    cast,
+    namespace,
+    on_own_gpu,
+    to_host,
+    working_dtype,
+)
 from warpcluster.data.slicing import slices
 
 
@@ -29,6 +38,7 @@ def check_matrix_shape(X: Any) -> Array:
     return matrix
 
 
+@on_own_gpu
 def looks_like_distances(X: Array) -> bool:
     """Tell whether `X` is square and symmetric, with a zero diagonal."""
     if X.ndim != 2 or not X.shape[0] == X.shape[1] > 1:
@@ -52,6 +62,7 @@ def greatest_distance(matrix: Array) -> float:
     return min(float(np.finfo(working_dtype(matrix)).max) / 4, 2.0**984)
 
 
+@on_own_gpu
 def first_fault(matrix: Array) -> str | None:
     """Say why a float matrix is not one of distances, if it is not."""
     if matrix.ndim == 1:
@@ -78,6 +89,7 @@ def first_fault(matrix: Array) -> str | None:
     return None
 
 
+@on_own_gpu
 def first_bad_entry(distances: Array) -> str | None:
     """Name the first of an array of distances that is negative, not finite or too large."""
     step = _side(namespace(distances)) ** 2 // math.prod(distances.shape[1:])

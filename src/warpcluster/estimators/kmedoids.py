@@ -18,9 +18,8 @@ from warpcluster.data.arrays import (
     Array,
     HostArray,
     Origin,
-    beside,
     cast,
-    namespace,
+    take,
     to_host,
     working_dtype,
 )
@@ -166,7 +165,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
                 origin.restore(cast(series, checked.dtype)) for series in data[fit.medoids]
             ]
         elif self.metric != "precomputed":
-            rows = namespace(data).take(data, beside(fit.medoids, data), axis=0)
+            rows = take(data, fit.medoids)
             self.cluster_centers_ = origin.restore(cast(rows, checked.dtype))
         self.medoid_indices_, self.labels_ = origin.restore(fit.medoids), origin.restore(fit.labels)
         self.inertia_, self.n_iter_ = fit.loss, fit.passes
@@ -203,8 +202,8 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
             )
         if extent.low.min() < 0:
             raise ValueError(first_bad_entry(distances))
-        medoids = beside(to_host(self.medoid_indices_), distances)
-        return cast(namespace(distances).take(distances, medoids, axis=1), working_dtype(distances))
+        medoids = to_host(self.medoid_indices_)
+        return cast(take(distances, medoids, axis=1), working_dtype(distances))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

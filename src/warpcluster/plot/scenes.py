@@ -13,7 +13,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.patheffects import withStroke
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from warpcluster.data.arrays import HostArray, Indices, beside, namespace, to_host
+from warpcluster.data.arrays import HostArray, Indices, namespace, take, to_host
 from warpcluster.data.series import Series, pack
 from warpcluster.data.sphere import check_degrees
 from warpcluster.data.vectors import check_vectors
@@ -104,7 +104,7 @@ class Points(Scene):
     def __init__(self, X: Any, rows: Indices, columns: dict[int, str]) -> None:
         self._columns, names = list(columns), list(columns.values())
         self._mean, self._axes = 0.0, np.eye(len(names), 2)
-        sample = namespace(X).take(X, beside(rows, X), axis=0)
+        sample = take(X, rows)
         if len(names) > 2:
             names = self._find_axes(to_host(sample)[:, self._columns].astype(np.float64))
         points = self.place(sample, 0)
