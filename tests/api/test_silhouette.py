@@ -47,9 +47,10 @@ def test_dtw_with_its_options_whether_or_not_the_distances_are_kept(target, rng)
     np.testing.assert_array_equal(target.host(kept), target.host(recomputed))
 
 
-def test_threads_and_memory_change_no_bit(target, rng):
-    n = 2500 if target.name == "numpy" else 150
-    X, labels = target.array(rng.normal(size=(n, 9))), rng.integers(30, size=n)
+@pytest.mark.parametrize("d", [9, 400])
+def test_threads_and_memory_change_no_bit(target, rng, d):
+    n = 2500 if target.name == "numpy" else 130
+    X, labels = target.array(rng.normal(size=(n, d))), rng.integers(30, size=n)
     a, b = (
         target.host(wc.silhouette_samples(X, labels, **limits, **target.options))
         for limits in ({"n_jobs": 3}, {"n_jobs": 1, "memory": 50_000})

@@ -16,6 +16,8 @@ from warpcluster.data.metrics import Checked, Metric
 from warpcluster.data.slicing import slices
 from warpcluster.progress import Progress
 
+_COSTLY_FEATURES = 384
+
 
 def place(backend: Backend, metric: Metric, X: Checked, dtype: Any = None) -> "Samples":
     """Put a checked input on the device, in its own precision unless `dtype` is given."""
@@ -51,6 +53,11 @@ class Samples(ABC):
     @property
     def condensed_bytes(self) -> int:
         return Triangle(self.n, self.n).count * self.dtype.itemsize
+
+    @property
+    def costly(self) -> bool:
+        """Whether a distance takes much longer to compute than to store and fetch."""
+        return not self.stored
 
     @abstractmethod
     def take(self, indices: Indices) -> Self:
@@ -90,6 +97,10 @@ class Samples(ABC):
 
 
 class Vectors(Samples):
+    @property
+    def costly(self) -> bool:
+        return self.values.shape[1] >= _COSTLY_FEATURES
+
     def take(self, indices: Indices) -> Self:
         return replace(self, values=self._rows(indices), n=len(indices))
 

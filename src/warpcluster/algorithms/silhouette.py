@@ -5,14 +5,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from warpcluster.algorithms.samples import Curves, Samples
+from warpcluster.algorithms.samples import Samples
 from warpcluster.backends.portable.distances import members_by_label
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 from warpcluster.data.series import offsets_of
 from warpcluster.data.slicing import slices
 from warpcluster.progress import Progress
 
-#: DTW distances that take less than this are kept, which spares computing each one twice.
+#: Costly distances that take less than this are kept, which spares computing each one twice.
 _KEPT_BYTES = 1 << 27
 #: Samples are scored in multiples of this, which fills lanes, warps and threads.
 _COLUMNS = 64
@@ -75,7 +75,7 @@ def _summed_blocks(
 ) -> Iterator[tuple[slice, Array]]:
     """Yield some samples at a time, with their summed distances to each label's members."""
     backend, n = samples.backend, samples.n
-    if isinstance(samples, Curves) and samples.condensed_bytes <= min(_KEPT_BYTES, backend.budget):
+    if samples.costly and samples.condensed_bytes <= min(_KEPT_BYTES, backend.budget):
         samples = samples.tabulated(progress)
     if samples.stored and samples.values.ndim == 2 and k * n <= backend.block_values:
         yield slice(0, n), backend.label_sums(samples.values, labels, k)
