@@ -66,7 +66,7 @@ class Row:
     def missed(self):
         if self.target is None:
             return False
-        return self.figure > self.target if self.ceiling else self.figure < self.target
+        return bool(self.figure > self.target if self.ceiling else self.figure < self.target)
 
     def markdown(self):
         bound = "≤" if self.ceiling else "≥"

@@ -117,3 +117,13 @@ def test_series_and_text_are_pointed_out():
             wc.KMeans(1).fit(X)
     with pytest.raises(ValueError, match="column 'species' is not numeric"):
         wc.KMeans(1).fit(pd.DataFrame({"width": [1.0], "species": ["setosa"]}))
+
+
+def test_a_large_table_is_checked_to_its_last_value(rng):
+    X = rng.normal(size=(100_000, 4)).astype(np.float32)
+    for value, message in [(np.nan, "NaN in row 99999, column 3"), (-1e25, "overflow")]:
+        X[-1, -1] = value
+        with pytest.raises(ValueError, match=message):
+            wc.KMeans(2).fit(X)
+    with pytest.raises(ValueError, match="vanishes"):
+        wc.KMeans(2).fit(X[:-1] * np.float32([1e-25, 0, 0, 0]) + np.float32([0, 1, 2, 3]))

@@ -1,5 +1,6 @@
 """Assigning samples to centres over all blocks, and the rule for empty clusters."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +25,9 @@ def assign(
             partition, centers=partition.centers[np.arange(len(vacant))[:, None], hidden]
         )
     tally = blocks.sum(geometry.tally, partition)
-    if partition.labels is not None or tally[..., WEIGHT].all():
+    if partition.labels is not None or np.count_nonzero(tally[..., WEIGHT]) == math.prod(
+        tally.shape[:2]
+    ):
         return partition, tally
     # A resampled centre may not hold even the sample that it moved onto, so each moves only once.
     unmoved = np.ones(tally.shape[:2], bool)

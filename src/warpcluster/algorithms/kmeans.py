@@ -1,7 +1,7 @@
 """A whole k-means fit: the starts, the restarts, the best of them and its history."""
 
 import warnings
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,12 +64,9 @@ def fit(blocks: Blocks, geometry: Geometry, settings: Settings) -> Fit:
         if settings.keep_history and start.labels is not None:
             given.append(start.labels)
 
-    every = {
-        field.name: np.concatenate([getattr(outcome, field.name) for outcome in outcomes])
-        for field in fields(Outcome)
-    }
-    winners = every["inertia"].reshape(-1, len(problems)).argmin(axis=0) * len(problems) + problems
-    best = Outcome(**{name: values[winners] for name, values in every.items()})
+    every = outcomes[0] if len(outcomes) == 1 else Outcome.join(outcomes)
+    winners = every.inertia.reshape(-1, len(problems)).argmin(axis=0) * len(problems) + problems
+    best = every if settings.restarts == 1 else every.select(winners)
     final = Partition(winners, problems, best.centers)
     labels = labels_of(blocks, geometry, final)
     histories = None

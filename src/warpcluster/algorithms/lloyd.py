@@ -9,7 +9,7 @@ import numpy as np
 from warpcluster.algorithms.assignment import assign
 from warpcluster.algorithms.geometry import COST, WEIGHT, Geometry, Partition, converged
 from warpcluster.blocks.protocol import Blocks
-from warpcluster.data.arrays import HostArray
+from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.data.series import object_array
 from warpcluster.progress import Progress
 
@@ -25,6 +25,13 @@ class Outcome:
     used: HostArray
     #: For each run, a list of each step's centres and inertia, if that was asked for.
     trail: HostArray
+
+    @classmethod
+    def join(cls, parts: list["Outcome"]) -> "Outcome":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def select(self, runs: Indices) -> "Outcome":
+        return Outcome(*(field[runs] for field in vars(self).values()))
 
 
 def lloyd(
@@ -51,20 +58,23 @@ def lloyd(
         labelling = _fingerprint(tally)
 
         done = (seen == labelling).any(axis=1) | converged(end.inertia[active], inertia, tol)
-        done |= (step == max_iter) | (step > 0) & (inertia == 0)
+        if step:
+            done |= (inertia == 0) | (step == max_iter)
         end.inertia[active] = inertia
         for row, run in enumerate(active if keep_trail else ()):
             trail[run].append((partition.centers[row], inertia[row]))
-        if done.any():
+        if finished := np.count_nonzero(done):
             end.centers[active[done]], end.n_iter[active[done]] = partition.centers[done], step
-            end.used[active[done]] = np.count_nonzero(tally[done, :, WEIGHT], axis=1)
-            if done.all():
+            end.used[active[done]] = (tally[done, :, WEIGHT] > 0).sum(axis=1)
+            if finished == len(done):
                 break
 
         going = ~done
         centers = geometry.update(blocks, partition, tally, going, notes)
-        seen = (np.hstack([seen, labelling]) if geometry.can_cycle else labelling)[going]
-        active, vacant = active[going], tally[going, :, WEIGHT] == 0 if given else None
+        seen = np.hstack([seen, labelling]) if geometry.can_cycle else labelling
+        vacant = tally[..., WEIGHT] == 0 if given else None
+        if finished:
+            active, seen = active[going], seen[going]
         partition = Partition(start.runs[active], start.owners[active], centers)
         bar.advance()
     return end

@@ -11,7 +11,7 @@ from warpcluster.blocks.protocol import Block, Blocks, tile_size
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 from warpcluster.progress import Progress
 
-_TINY = np.finfo(np.float64).smallest_normal
+_TINY, _BELOW_ONE = np.finfo(np.float64).smallest_normal, 1 - 2.0**-50
 
 
 def trials_for(k: int) -> int:
@@ -68,7 +68,8 @@ def plusplus(
             seeds = _Seeds(geometry, owners, centers[:, :count], winners, tile)
             weighed = zip(*blocks.map(seeds.weigh, candidates), strict=True)
             sums, starts = (np.concatenate(parts, axis=-1) for parts in weighed)
-            winners = sums.sum(axis=2).argmin(axis=1)
+            totals = sums.sum(axis=2)
+            winners = totals.argmin(axis=1)
             centers[:, count], chosen[:, count] = candidates[runs, winners], indices[runs, winners]
             bar.advance()
             if count + 1 < k:
@@ -77,7 +78,8 @@ def plusplus(
                 tiles, fractions = _pick(masses[:, None, :], draws[:, count + 1])
                 indices = reduce(np.add, blocks.map(seeds.locate, starts[tiles], fractions))
                 # Once every sample is on a centre, the remaining centres repeat the first.
-                indices = np.where(masses.any(axis=1, keepdims=True), indices, chosen[:, :1])
+                spent = totals[runs, winners] == 0
+                indices[spent] = chosen[spent, :1]
                 candidates = centers_at(blocks, geometry, owners, indices)
     blocks.map(Block.forget)
     return centers, chosen
@@ -88,7 +90,7 @@ def _pick(masses: HostArray, draws: HostArray) -> tuple[Indices, HostArray]:
     mass if there is another, and into how far through that place's mass the draw fell."""
     ends = masses.cumsum(axis=-1, dtype=np.float64)
     whole = ends[..., -1]
-    targets = np.minimum(draws * whole, np.nextafter(whole, -1))
+    targets = np.minimum(draws, _BELOW_ONE) * whole
     places = (ends > targets[..., None]).argmax(axis=-1)
     flat = places + np.arange(0, ends.size, ends.shape[-1]).reshape(whole.shape)
     mass = np.maximum(masses.take(flat), _TINY)
@@ -121,7 +123,7 @@ class _Seeds:
     def locate(self, block: Block, starts: Indices, fractions: HostArray) -> Indices:
         """Return the sample at each fraction of the tile at each start; 0 if it is elsewhere."""
         here = (block.start <= starts) & (starts < block.stop)
-        if not here.any():
+        if not np.count_nonzero(here):
             return np.zeros_like(starts)
         xp, n = block.backend.xp, len(block)
         samples = (here * (starts - block.start))[..., None] + np.arange(self.tile)

@@ -54,7 +54,7 @@ class VectorGeometry:
     def update(
         self, blocks: Blocks, partition: Partition, tally: HostArray, going: HostArray, notes: Any
     ) -> HostArray:
-        some = slice(None) if going.all() else going
+        some = slice(None) if np.count_nonzero(going) == len(going) else going
         return self._means(tally[some], partition.centers[some])
 
     def _means(self, tally: HostArray, otherwise: Any) -> HostArray:
@@ -62,7 +62,7 @@ class VectorGeometry:
         if self.cosine:
             sums = sums / np.where(scale > 0, scale, 1)
             scale = np.sqrt(np.vecdot(sums, sums))[..., None]
-        if scale.all():
+        if np.count_nonzero(scale) == scale.size:
             return (sums / scale).astype(self.dtype, copy=False)
         means = np.where(scale > 0, sums / np.where(scale > 0, scale, 1), otherwise)
         return means.astype(self.dtype, copy=False)

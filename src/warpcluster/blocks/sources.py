@@ -61,7 +61,7 @@ class VectorSource(_Source):
 
     @classmethod
     def read(cls, X: Any, name: str, *, cosine: bool) -> "VectorSource":
-        array, extent = check_vectors(X, name)
+        array, extent = check_vectors(X, name, exact=False)
         n, d = array.shape
         profile = Profile(n, n, 1, d, working_dtype(array), extent)
         normalise = cosine and not check_directions(array, extent, name)

@@ -100,7 +100,7 @@ def _adopt_on_host(x: Any, name: str) -> HostArray:
     if is_dask(x):
         raise TypeError(f"{name} cannot be a Dask collection here; call its .compute() first.")
     if isinstance(x, np.ma.MaskedArray):
-        x = x.astype(np.result_type(x.dtype, np.float32)).filled(np.nan)
+        x = np.ma.filled(cast(x, working_dtype(x)), np.nan)
     try:
         array = np.asarray(x)
         if array.dtype == object:

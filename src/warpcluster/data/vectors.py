@@ -20,8 +20,11 @@ from warpcluster.data.series import Series
 _CHUNK_VALUES = 1 << 20
 
 
-def check_vectors(X: Any, name: str = "X") -> tuple[Array, Extent]:
-    """Return `X` as a finite array of shape (n, d), not yet converted, and its extent."""
+def check_vectors(X: Any, name: str = "X", *, exact: bool = True) -> tuple[Array, Extent]:
+    """Return `X` as a finite array of shape (n, d), not yet converted, and its extent.
+
+    Unless it must be `exact`, the extent may be wider than the data.
+    """
     if isinstance(X, Series) or (array := adopt(X, name)).ndim == 3:
         raise ValueError(f"{name} holds series, not vectors: use DTWKMeans, or metric='dtw'.")
     shape = tuple(array.shape)
@@ -35,7 +38,7 @@ def check_vectors(X: Any, name: str = "X") -> tuple[Array, Extent]:
         raise ValueError(
             f"{name} has 0 {what}(s) (shape={shape}) while a minimum of 1 is required."
         )
-    extent = Extent.of(array)
+    extent = Extent.of(array) if exact else Extent.around(array)
     if not math.isfinite(extent.peak):
         row, column, what = first_nonfinite(array)
         raise ValueError(f"{name} has {what} in row {row}, column {column}.")

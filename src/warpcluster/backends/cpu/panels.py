@@ -20,6 +20,7 @@ from warpcluster.backends.cpu.simd import (
     get,
     lanes,
     lanes_of,
+    prefetch,
     put,
     shuffle,
     spread,
@@ -145,9 +146,14 @@ def _transpose(
 
 
 @inner
-def fill_panel(panel: HostArray, X: HostArray, starts: HostArray, count: int, d: int) -> None:
-    """Put the `count` samples at the flat indices `starts` of `X` into `panel[feature][lane]`."""
-    W = lanes(panel)
+def fill_panel(
+    panel: HostArray, X: HostArray, starts: HostArray, count: int, d: int, ahead: int = -1
+) -> None:
+    """Put the `count` samples at the flat indices `starts` of `X` into `panel[feature][lane]`.
+
+    Meanwhile, fetch as many from index `ahead` on: the CPU cannot foresee reads across rows.
+    """
+    W, line = lanes(panel), 64 // X.itemsize
     width = REGISTERS * W
     for lane in range(count, width):
         put(starts, lane, get(starts, 0))
@@ -161,3 +167,6 @@ def fill_panel(panel: HostArray, X: HostArray, starts: HostArray, count: int, d:
     for first in range(0, width, W):
         for column in range(0, d, W):
             _transpose(panel, column * width + first, X, starts, first, column, d - column)
+            if ahead >= 0:
+                for at in range(0, W * W, line):
+                    prefetch(X, ahead + first * d + column * W + at)

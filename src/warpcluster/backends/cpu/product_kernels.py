@@ -205,18 +205,19 @@ def nearest_by_products(
                 label, cost, floor = _try_rivals(
                     X, centers, rivals, direct_error, i, label, cost, floor
                 )
+                put(labels, i, label)
+                unsure = floor < 0
             else:  # scoring is so quick that a branch would cost more than it saves
                 floor -= get(rivals.falls, 0)
-                floor = floor if floor * abs(floor) > cost * (1 + 2 * direct_error) else -1.0
-            put(labels, i, label)
+                unsure = floor * abs(floor) <= cost * (1 + 2 * direct_error)
             put(costs, i, cost)
             put(floors, i, floor * (1 - eps))
             put(waiting, count, i)
             put(starts, count, i * d)
-            count, i = count + (floor < 0), i + 1
+            count, i = count + unsure, i + 1
         if not count:
             break
-        fill_panel(panel, X, starts, count, d)
+        fill_panel(panel, X, starts, count, d, i * d)
         _score(panel, width, d, factors, constants, scores)
         for lane in range(count):
             sample, label = get(waiting, lane), np.int64(get(panel, 2 * width + lane))

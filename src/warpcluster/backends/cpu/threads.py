@@ -94,6 +94,9 @@ def run(
 
     If a task may be `long`, the calling thread only waits, and so still sees Ctrl-C at once.
     """
+    if type(tasks) is list and len(tasks) == 1 and not long:
+        work(tasks[0])
+        return
     tasks = iter(tasks)
     first = list(islice(tasks, n_jobs))
     if len(first) < 2 and not long:

@@ -17,7 +17,6 @@ from warpcluster.backends.cpu.simd import (
     less,
     load,
     minimum,
-    prefetch,
     put,
     reduce_add,
     select,
@@ -38,11 +37,7 @@ def _next_panel(
     count = min(len(starts), n - sample, stop - at)
     for lane in range(count):
         put(starts, lane, (get(owners, run) * n + sample + lane) * d)
-    fill_panel(panel, X, starts, count, d)
-    # The CPU's own prefetcher idles while a panel is worked on.
-    following = get(starts, 0) + count * d
-    for ahead in range(0, min(count * d, 4096 // X.itemsize), 64 // X.itemsize):
-        prefetch(X, following + ahead)
+    fill_panel(panel, X, starts, count, d, get(starts, 0) + count * d)
     return run, sample, count
 
 

@@ -104,8 +104,8 @@ class CpuVectors(ArrayWorkspace):
         given = frozen(X), owners, frozen(np.ascontiguousarray(points))
 
         def task(some: slice) -> None:
-            scratch = aligned(panel_size(dtype, d), dtype), np.empty(width, np.int64)
-            work(*given, some.start, some.stop, *scratch, *out)
+            panel = (aligned if some.stop > 1024 else np.empty)(panel_size(dtype, d), dtype)
+            work(*given, some.start, some.stop, panel, np.empty(width, np.int64), *out)
 
         each = 1 + (t + 4) * (d + 2) * 0.3 / lanes_of(dtype)
         threads.run(task, threads.shares(runs * X.shape[1], each, self.n_jobs, width), self.n_jobs)

@@ -1,17 +1,12 @@
 """The primitives of k-means on vectors in the array API, over pieces of a fixed size."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from warpcluster.backends.portable.workspace import ArrayWorkspace
 from warpcluster.data.arrays import Array, Indices
+from warpcluster.data.slicing import slices
 
 _PIECE_VALUES = 1 << 20
-
-
-def _slices(count: int, size: int) -> Iterator[slice]:
-    size = max(size, 1)
-    return (slice(at, min(at + size, count)) for at in range(0, count, size))
 
 
 class PortableVectors(ArrayWorkspace):
@@ -24,7 +19,7 @@ class PortableVectors(ArrayWorkspace):
         slots: Indices | None = None,
     ) -> tuple[Array, Array]:
         xp, labels, costs = self.xp, [], []
-        for rows in _slices(X.shape[1], _PIECE_VALUES // (len(owners) * centers.shape[1])):
+        for rows in slices(X.shape[1], _PIECE_VALUES // (len(owners) * centers.shape[1])):
             piece = PortableVectors.point_costs(self, X[:, rows, :], owners, centers)
             labels.append(xp.astype(xp.argmin(piece, axis=1), xp.int32))
             costs.append(xp.min(piece, axis=1))
@@ -42,9 +37,9 @@ class PortableVectors(ArrayWorkspace):
     ) -> Array:
         xp, (_, k, columns), parts = self.xp, total.shape, []
         clusters = xp.arange(k, dtype=xp.int32, device=self.device)[:, None]
-        for runs in _slices(len(owners), _PIECE_VALUES // (tile * (k + columns))):
+        for runs in slices(len(owners), _PIECE_VALUES // (tile * (k + columns))):
             part, owner = total[runs, ...], self.asarray(owners[runs])
-            for rows in _slices(X.shape[1], tile):
+            for rows in slices(X.shape[1], tile):
                 points = xp.astype(xp.take(X[:, rows, :], owner, axis=0), xp.float64)
                 cost = xp.astype(costs[runs, rows], xp.float64)[..., None]
                 gains = xp.concat([points, xp.ones_like(cost), cost], axis=2)
@@ -53,7 +48,7 @@ class PortableVectors(ArrayWorkspace):
                 members = labels[runs, rows][:, None, :]
                 sums = [
                     xp.astype(members == clusters[some, :], xp.float64) @ gains
-                    for some in _slices(k, _PIECE_VALUES // tile)
+                    for some in slices(k, _PIECE_VALUES // tile)
                 ]
                 part = part + xp.concat(sums, axis=1)
             parts.append(part)
@@ -62,7 +57,7 @@ class PortableVectors(ArrayWorkspace):
     def point_costs(self, X: Array, owners: Indices, points: Array) -> Array:
         xp, (runs, count, d) = self.xp, points.shape
         owner, pieces = self.asarray(owners), []
-        for rows in _slices(X.shape[1], _PIECE_VALUES // (runs * count * d)):
+        for rows in slices(X.shape[1], _PIECE_VALUES // (runs * count * d)):
             difference = xp.take(X[:, rows, :], owner, axis=0)[:, None, ...] - points[:, :, None, :]
             pieces.append(self._pairwise_sum(difference * difference))
         return xp.concat(pieces, axis=2)
@@ -71,7 +66,7 @@ class PortableVectors(ArrayWorkspace):
         self, costs: Array, caps: Array, owners: Indices, weights: Array | None, tile: int
     ) -> Array:
         xp, (runs, count, n), parts = self.xp, costs.shape, []
-        for rows in _slices(n, tile * max(1, _PIECE_VALUES // (runs * count * tile))):
+        for rows in slices(n, tile * max(1, _PIECE_VALUES // (runs * count * tile))):
             capped = xp.astype(xp.minimum(costs[..., rows], caps[:, None, rows]), xp.float64)
             if weights is not None:
                 capped = (
