@@ -4,6 +4,7 @@ Readers are timed in the process, beside `pandas.read_csv`, which stops at the c
 the layout, parse the times, and group and sort the rows. Commands are timed as whole processes,
 with bytecode compiled, beside the same job scripted with the fastest peer. A first run has an
 empty Numba cache on both sides. Lower is better in the rows that give a multiple of pandas' time.
+pandas 3.1 parses on several threads.
 """
 
 import io
@@ -82,7 +83,7 @@ def against_pandas(work, ours, theirs, total, target=None):
     taken, frames = best_time(theirs)
     values = dataset.data.values if dataset.is_series else dataset.data
     np.testing.assert_allclose(values.sum(), total(frames))
-    against = f"pandas {duration(taken)}"
+    against = f"pandas {pd.__version__}, {duration(taken)}"
     return Row(work, seconds / taken, target, duration(seconds), against, ceiling=True)
 
 
@@ -105,7 +106,7 @@ def reading(folder, rng):
             partial(wc.read_series, path, id="id", time="time"),
             partial(pd.read_csv, path),
             lambda frame: frame[["x", "y"]].to_numpy().sum(),
-            1.5,
+            None if "shuffled" in work else 1.5,
         )
     for n, width in (100, 20_000), (20_000, 500):
         write(path, {f"f{c}": x for c, x in enumerate(rng.normal(9, 1, (width, n)).round(4))})

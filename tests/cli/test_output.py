@@ -19,6 +19,11 @@ PROGRAM = [sys.executable, "-m", "warpcluster"]
 COMMANDS = ["kmeans", "kmedoids", "linkage", "distances", "predict", "info", "demo"]
 
 
+@pytest.fixture(autouse=True)
+def same_package_in_child_processes(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(wc.__file__).parent.parent), prepend=os.pathsep)
+
+
 def snapshot():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
 
@@ -121,14 +126,15 @@ def test_a_closed_pipe_is_no_error(tmp_path, rng):
     assert process.returncode == 141
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 def test_ctrl_c_ends_the_process_with_no_traceback(tmp_path):
-    os.mkfifo(tmp_path / "slow.csv")
-    line = [*PROGRAM, "kmeans", "slow.csv", "-k", "2", "--out", "result"]
-    options = {"cwd": tmp_path, "stderr": subprocess.PIPE}
+    line = [*PROGRAM, "kmeans", "-", "-k", "2", "--out", tmp_path / "result"]
+    options = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Opening the pipe waits until the program is reading it.
-    with subprocess.Popen(line, **options) as process, open(tmp_path / "slow.csv", "w"):
+    with subprocess.Popen(line, **options) as process:
+        # More than a pipe holds, so this returns only once the program is reading.
+        process.stdin.write(b"1.5,2\n" * 100_000)
+        process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert process.stderr.read() == b""
     assert process.returncode == -signal.SIGINT

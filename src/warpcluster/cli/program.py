@@ -1,6 +1,7 @@
 """Running a command, and ending in one line whatever goes wrong."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -25,6 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.command is None:
             parser.print_help()
             return 0
+        if sys.stdout is None:
+            raise OSError("Standard output is closed.")
         # Only now is anything heavy imported, and only what this command needs.
         module, _, function = args.run.rpartition(".")
         with warnings.catch_warnings():
@@ -58,6 +61,8 @@ def _set_up_process() -> None:
     # up, except while files are written, and `Folder` takes the signal back for that.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make many objects and no garbage; searching them takes a tenth of a short run.
     gc.set_threshold(1_000_000)
 
