@@ -102,7 +102,7 @@ def cluster_row(rng):
     import dask.array
     from distributed import Client, LocalCluster, wait
 
-    X = inputs.walks(rng, [200] * 24_000)
+    X = inputs.walks(rng, [200] * 40_000)
     model = wc.DTWKMeans(20, n_init=1, max_iter=25, random_state=0, n_jobs=2).fit(X[:200])
     threads, labels = timed_fit(model, X), model.labels_
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
@@ -112,9 +112,10 @@ def cluster_row(rng):
             for part in np.split(X, 8)
         ]
         wait(held := dask.array.concatenate(chunks).persist())
-        workers = timed_fit(model.set_params(n_jobs=None), held)
+        model.set_params(n_jobs=None).fit(held[::200])  # the workers load their kernels
+        workers = timed_fit(model, held)
         assert np.array_equal(model.labels_.compute(), labels)
-    work = "`DTWKMeans(20)`, 24,000 x 200, on two one-thread Dask workers: speed"
+    work = "`DTWKMeans(20)`, 40,000 x 200, on two one-thread Dask workers: speed"
     return Row(
         work,
         100 * threads / workers,

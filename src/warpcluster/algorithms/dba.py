@@ -96,8 +96,10 @@ class Averager:
 
         slot = slots.take(labels_of(block).T + np.arange(0, slots.size, slots.shape[1]))
         weights = np.ones(len(block)) if block.weights is None else block.weights[0]
-        places = np.flatnonzero((slot >= 0) & (weights > 0)[:, None])
-        rows, cols = slot.ravel()[places], places // len(slots)
+        places = np.flatnonzero(
+            slot >= 0 if block.weights is None else (slot >= 0) & (weights > 0)[:, None]
+        )
+        rows, cols = slot.take(places), places // len(slots)
         tiles = np.unique(np.searchsorted(cols, np.arange(0, len(block) + block.tile, block.tile)))
 
         room = min(backend.budget // 32, max(_PATH_ROWS, backend.cells_per_call >> 12))

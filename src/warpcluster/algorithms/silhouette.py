@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from warpcluster.algorithms.samples import Samples
-from warpcluster.backends.portable.distances import members_by_label
+from warpcluster.backends.clusters import members_by_label
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 from warpcluster.data.series import offsets_of
 from warpcluster.data.slicing import slices

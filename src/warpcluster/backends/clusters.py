@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from warpcluster.data.arrays import Array, HostArray
+from warpcluster.data.series import offsets_of
+from warpcluster.data.arrays import Indices, Array, HostArray
 
 METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 #: A merge by these can bring a cluster closer to another, so their merges must come in order.
@@ -35,3 +36,11 @@ class Clusters:
     def shares(self) -> HostArray:
         """The squared distance of two clusters is their centres', over the sum of their shares."""
         return 0.5 / self.sizes ** float(self.method == "ward")
+
+
+def members_by_label(labels: Indices, k: int) -> tuple[Indices, Indices]:
+    """Return the samples of each label, end to end and in order, and where each label starts."""
+    flat = labels.ravel()
+    # NumPy sorts narrow integers by radix, which is several times as fast.
+    members = np.argsort(flat.astype(np.min_scalar_type(k)), kind="stable") % labels.shape[1]
+    return members, offsets_of(np.bincount(flat, minlength=k))

@@ -8,7 +8,6 @@ import numpy as np
 
 from warpcluster.backends.cpu import dtw_kernels, threads
 from warpcluster.backends.cpu.dba_kernels import sum_spans
-from warpcluster.backends.cpu.dtw_kernels import STATE
 from warpcluster.backends.cpu.dtw_sweep import ROWS
 from warpcluster.backends.cpu.jit import frozen
 from warpcluster.backends.cpu.simd import lanes_of
@@ -139,7 +138,7 @@ def small_pair_distance(a: HostArray, b: HostArray, options: DTWOptions) -> floa
             options.radius,
             options.root,
             scratch,
-            np.empty(STATE * lanes, np.int64),
+            np.empty(dtw_kernels.state_size(n, lanes), np.int64),
             cost,
             *_NO_PATHS,
         ),
@@ -185,7 +184,7 @@ def _align(
         *(frozen(a.values), a.offsets, frozen(b.values), b.offsets),
         *(rows, cols, places, crossing, size, options.radius, options.root),
         np.zeros(dtw_kernels.scratch_size(*size, a.channels, lanes), costs.dtype),
-        np.empty(STATE * lanes, np.int64),
+        np.empty(dtw_kernels.state_size(size[0], lanes), np.int64),
         costs,
         *paths,
     )

@@ -23,15 +23,20 @@ from warpcluster.backends.cpu.simd import (
 )
 from warpcluster.data.arrays import HostArray
 
-#: The integers that a group keeps for each lane: two lengths, and the cell that backtracking is at.
-STATE = 4
-_HEIGHT, _WIDTH, _ROW, _COLUMN = range(STATE)
+#: The integers that a group keeps for each lane: two lengths, and where backtracking is.
+STATE = 8
+_HEIGHT, _WIDTH, _ROW, _COLUMN, _START = range(5)
 _FAR = 1 << 40
 _ALIGNMENT = 64
 
 
 def scratch_size(height: int, width: int, channels: int, lane_count: int) -> int:
     return ((height + width + 4 * ROWS) * (channels + 1) + (ROWS + 1) * (width + 1)) * lane_count
+
+
+def state_size(height: int, lane_count: int) -> int:
+    """After the lanes' integers, and from the end, comes where each sweep's moves are."""
+    return STATE * lane_count + height // ROWS + 1
 
 
 @inlined
@@ -115,11 +120,8 @@ def _fill(
     radius: int,
     root: bool,
     moves: Any,
-) -> tuple[int, int]:
-    """Compute a group, and leave its path costs at `at.costs`.
-
-    Returns the band's least j - i and the columns of a sweep, which place a cell in `moves`.
-    """
+) -> None:
+    """Compute a group, and leave its path costs at `at.costs`."""
     W = lanes(scratch)
     height = width = low = high = 0
     shortest = narrowest = inner_high = _FAR
@@ -133,7 +135,7 @@ def _fill(
         inner_low, inner_high = max(inner_low, lane_low), min(inner_high, lane_high)
     if moves is None and low == high and shortest == height and channels == 1:
         store(scratch, at.costs, _along_diagonal(scratch, at, height, root))
-        return low, 1
+        return
     low, high = max(low, -height - ROWS), min(high, width)
     if inner_low > -height - ROWS or inner_high < width:
         _build_walls(scratch, at.walls, state, count, radius, low, high)
@@ -147,6 +149,7 @@ def _fill(
         ending = i + ROWS >= shortest
         keep_from = narrowest - 1 if ending else _FAR
         move_at = (i // ROWS * span - columns[0]) * count
+        put(state, len(state) - 1 - i // ROWS, move_at)
         sweep(
             scratch, at, channels, root, i, columns, clear, wall, keep_from, moves, move_at, count
         )
@@ -157,44 +160,46 @@ def _fill(
                     column = get(state, lane * STATE + _WIDTH) - 1
                     cost = get(scratch, at.tails + (column * ROWS + row) * W + lane)
                     put(scratch, at.costs + lane, cost)
-    return low, span
+
+
+@inlined
+def _step_back(moves: HostArray, state: HostArray, lane: int, count: int, spans: HostArray) -> None:
+    at, tops = lane * STATE, len(state) - 1
+    i, j, start = get(state, at + _ROW), get(state, at + _COLUMN), get(state, at + _START)
+    move = np.int64(get(moves, get(state, tops - (i >> 2)) + j * count + lane)) >> 2 * (i & 3) & 3
+    # Both ends are written at every step, which needs no branch: the last write wins.
+    put(spans, 2 * (start + i), j)
+    j -= move != 1
+    put(spans, 2 * (start + i) - 1, j)
+    put(state, at + _ROW, i + (move >> 1) - 1)
+    put(state, at + _COLUMN, j)
 
 
 @inner
 def _backtrack(
-    moves: HostArray,
-    low: int,
-    span: int,
-    state: HostArray,
-    count: int,
-    spans: HostArray,
-    starts: HostArray,
-    first: int,
+    moves: HostArray, state: HostArray, count: int, spans: HostArray, starts: HostArray, first: int
 ) -> None:
     """Walk every lane's path back. The lanes take turns, as each step waits for its own load."""
+    nearest = _FAR
     for lane in range(count):
-        i, j = get(state, lane * STATE + _HEIGHT) - 1, get(state, lane * STATE + _WIDTH) - 1
-        put(state, lane * STATE + _ROW, i)
-        put(state, lane * STATE + _COLUMN, j)
-        start = get(starts, first + lane)
+        at, start = lane * STATE, get(starts, first + lane)
+        i, j = get(state, at + _HEIGHT) - 1, get(state, at + _WIDTH) - 1
+        put(state, at + _ROW, i)
+        put(state, at + _COLUMN, j)
+        put(state, at + _START, start)
         put(spans, 2 * start, 0)
         put(spans, 2 * (start + i) + 1, j)
+        nearest = min(nearest, i)
+    for _ in range(nearest):  # no lane can reach its first row sooner
+        for lane in range(count):
+            _step_back(moves, state, lane, count, spans)
     walking = True
     while walking:
         walking = False
         for lane in range(count):
-            i, j = get(state, lane * STATE + _ROW), get(state, lane * STATE + _COLUMN)
-            if i > 0:
+            if get(state, lane * STATE + _ROW):
+                _step_back(moves, state, lane, count, spans)
                 walking = True
-                cell = (i >> 2) * span + j - max(0, (i & -ROWS) + low)
-                move = np.int64(get(moves, cell * count + lane)) >> 2 * (i & 3)
-                row = 2 * (get(starts, first + lane) + i)
-                # Both ends are written at every step, which needs no branch: the last write wins.
-                put(spans, row, j)
-                j -= move & 3 != 1
-                put(spans, row - 1, j)
-                put(state, lane * STATE + _ROW, i + (move >> 1 & 1) - 1)
-                put(state, lane * STATE + _COLUMN, j)
 
 
 @kernel
@@ -237,9 +242,9 @@ def align(
                 repeated &= get(rows, first + lane) == get(rows, first)
         for p in range(top, bottom):
             _interleave(scratch, at.a, a, a_offsets, rows, p, count, repeated, state, _HEIGHT)
-            low, span = _fill(scratch, at, state, count, channels, radius, root, moves)
+            _fill(scratch, at, state, count, channels, radius, root, moves)
             if moves is not None:
-                _backtrack(moves, low, span, state, count, spans, starts, first)
+                _backtrack(moves, state, count, spans, starts, first)
             i = get(rows, p)
             for lane in range(max(0, p + 1 - first) if diagonal else 0, count):
                 j = get(cols, first + lane)

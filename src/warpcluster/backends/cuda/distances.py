@@ -2,7 +2,7 @@
 
 from warpcluster.backends.cuda.launch import blocks_for, kernel
 from warpcluster.backends.cuda.workspace import CupyWorkspace
-from warpcluster.backends.portable.distances import members_by_label
+from warpcluster.backends.clusters import members_by_label
 from warpcluster.data.arrays import Array, Indices
 from warpcluster.data.matrices import samples_in
 

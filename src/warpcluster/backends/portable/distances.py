@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from warpcluster.backends.clusters import members_by_label
 from warpcluster.backends.pairs import condensed_index
 from warpcluster.backends.portable.vectors import PortableVectors
 from warpcluster.data.arrays import Array, Indices
 from warpcluster.data.matrices import first_fault, samples_in
-from warpcluster.data.series import offsets_of
 from warpcluster.data.slicing import slices
 
 
@@ -69,11 +69,3 @@ class PortableDistances(PortableVectors):
     @property
     def block_size(self) -> int:
         return min(self.block_values, self.budget // 32)
-
-
-def members_by_label(labels: Indices, k: int) -> tuple[Indices, Indices]:
-    """Return the samples of each label, end to end and in order, and where each label starts."""
-    flat = labels.ravel()
-    # NumPy sorts narrow integers by radix, which is several times as fast.
-    members = np.argsort(flat.astype(np.min_scalar_type(k)), kind="stable") % labels.shape[1]
-    return members, offsets_of(np.bincount(flat, minlength=k))
