@@ -45,8 +45,8 @@ if TYPE_CHECKING:
     from warpcluster.api.dtw import dtw_paired as dtw_paired
     from warpcluster.api.dtw import dtw_path as dtw_path
     from warpcluster.api.dtw import dtw_pdist as dtw_pdist
-    from warpcluster.api.kmeans_batch import kmeans_batch as kmeans_batch
     from warpcluster.api.kmeans import kmeans_plusplus as kmeans_plusplus
+    from warpcluster.api.kmeans_batch import kmeans_batch as kmeans_batch
     from warpcluster.api.linkage import cut as cut
     from warpcluster.api.linkage import linkage as linkage
     from warpcluster.api.series import as_series as as_series

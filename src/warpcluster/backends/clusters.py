@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from warpcluster.data.arrays import Array, HostArray, Indices
 from warpcluster.data.series import offsets_of
-from warpcluster.data.arrays import Indices, Array, HostArray
 
 METHODS = ("single", "complete", "average", "weighted", "ward", "centroid", "median")
 #: A merge by these can bring a cluster closer to another, so their merges must come in order.

@@ -1,8 +1,8 @@
 """Pairwise distances on a GPU."""
 
+from warpcluster.backends.clusters import members_by_label
 from warpcluster.backends.cuda.launch import blocks_for, kernel
 from warpcluster.backends.cuda.workspace import CupyWorkspace
-from warpcluster.backends.clusters import members_by_label
 from warpcluster.data.arrays import Array, Indices
 from warpcluster.data.matrices import samples_in
 
