@@ -202,8 +202,12 @@ def test_linkage_is_ward_unless_told(run, points):
     assert_array_equal(by_height.cluster, wc.cut(single, height=2.5))
 
 
-@pytest.mark.parametrize("name", ["tracks.csv", "points.csv"])
+@pytest.mark.parametrize(
+    "name", ["tracks.csv", "points.csv", "points.csv --metric dtw", "bare.txt", "x.npy"]
+)
 def test_a_start_from_an_earlier_run(run, tracks, points, name):
+    np.savetxt("bare.txt", points)
+    np.save("x.npy", points.reshape(15, 3, 2))
     first = run(f"kmeans {name} -k 3 --seed 3 --zscore feature --out first --no-plot").table
     for start in ("--init first", "--init-labels first/labels.csv"):
         again = run(f"kmeans {name} -k 3 --zscore feature {start}")
@@ -227,5 +231,6 @@ def test_the_demo_writes_tracks_that_give_the_same_clusters(run):
     found = run("demo --tracks 40 --out demo")
     assert found.table.cluster.nunique() == 5
     assert {"clusters.png", "centroid_4.csv", "labels.csv"} < files_in("demo")
+    assert run("predict demo demo/tracks.csv").out == found.out
     assert run("kmeans demo/tracks.csv -k 5 --latlon --out demo --no-plot").out == found.out
     assert run("demo --tracks 40 --out demo --no-plot").out == found.out

@@ -48,6 +48,15 @@ def test_the_model_works_from_python_and_the_reverse(run, points):
     assert "Warning" not in found.err
 
 
+def test_new_series_may_come_in_another_layout(run, points):
+    np.savetxt("A_TRAIN.tsv", np.column_stack([np.arange(30) % 3, points]), delimiter="\t")
+    first = run("kmeans A_TRAIN.tsv -k 3 --out result --no-plot").table
+    np.savetxt("unlabelled.csv", points, delimiter=",")
+    np.savetxt("columns.csv", points.T, delimiter=",")
+    for source in ("A_TRAIN.tsv", "unlabelled.csv", "points.csv", "columns.csv --layout columns"):
+        assert_array_equal(run(f"predict result {source}").table.distance, first.distance)
+
+
 def test_what_is_no_model(run, points):
     assert "not a model" in run("predict points.csv points.csv", status=1).err
     wc.save(wc.AgglomerativeClustering().fit(points), "tree.npz")

@@ -273,7 +273,7 @@ def test_an_unnamed_clock_in_files_is_no_channel(write, rng):
     names = [
         write("".join(f"{t / 10},{rng.normal()}\n" for t in range(30)), f"{n}.csv") for n in "ab"
     ]
-    assert wc.read_series(names).columns == ["2"]
+    assert wc.read_series(names).columns == ["column_2"]
 
 
 def test_latlon_picks_the_coordinates_by_name(write):

@@ -15,9 +15,11 @@ def run(args: Namespace, terminal: Terminal) -> None:
         wc.as_series(tracks),
         [f"S{number + 1:03}" for number in range(len(tracks))],
         ["lat", "lon"],
-        "generated storm tracks",
+        "long",
         [wc.datasets.STORM_FAMILIES[family] for family in families],
+        roles={"id": ["storm"], "time": ["hour"], "values": ["lat", "lon"]},
     )
+    dataset.notes.append("These storm tracks were generated, in five families.")
     args.truth = "family"
     if args.latlon is None and args.zscore is None:
         args.latlon = True

@@ -61,8 +61,11 @@ def _centers(job: Job, path: Path) -> Any:
     written = [p.name for p in path.glob("*") if re.fullmatch(r"centroid(s|_\d+)\.csv", p.name)]
     files = [path / name for name in natural_sorted(written)] or [path]
     layout = "table" if not dataset.is_series else "files" if path.is_dir() else None
-    like = {"layout": layout or dataset.layout, "roles": dataset.roles}
-    centers = read(files, ReadOptions(layout), series=dataset.is_series, like=like)
+    like = {"layout": dataset.layout, "roles": dataset.roles}
+    options = (
+        ReadOptions(layout, values=dataset.columns, header=True) if written else ReadOptions(layout)
+    )
+    centers = read(files, options, series=dataset.is_series, like=like)
     _check_count(len(centers), "centre", path, job)
     found, wanted = (
         d.data.channels if d.is_series else d.data.shape[1] for d in (centers, dataset)

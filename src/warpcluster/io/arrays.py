@@ -123,10 +123,10 @@ def _from_array(array: HostArray, source: str, options: ReadOptions, series: boo
     dataset = Dataset(array, Numbered(range(len(array))), [], layout, notes=notes)
     dataset.formats = [f"{array.dtype} array"]
     if layout == "table":
-        dataset.columns = [str(column + 1) for column in range(array.shape[1])]
+        dataset.columns = [f"column_{column + 1}" for column in range(array.shape[1])]
         return Draft(dataset, lambda row, column: f"{source}, index [{row}, {column}]")
     locate = unpadded(dataset, array if array.ndim == 3 else array[:, :, None])
-    dataset.columns = _channel_names(dataset.data)
+    dataset.columns = channel_names(dataset.data)
     return Draft(dataset, lambda step, c: f"{source}, step {locate(step)[1]}, channel {c}")
 
 
@@ -138,7 +138,7 @@ def _each_a_series(arrays: list[HostArray], ids: list[str], places: list[str]) -
                 "must all be (length,) or (length, channels), with the same channels."
             )
     series = Series.join([a.reshape(len(a), -1).astype(working_dtype(a)) for a in arrays])
-    dataset = Dataset(series, ids, _channel_names(series), "files", formats=["NumPy arrays"])
+    dataset = Dataset(series, ids, channel_names(series), "files", formats=["NumPy arrays"])
 
     def place(step: int, channel: int) -> str:
         which, position = series.locate(step)
@@ -147,8 +147,10 @@ def _each_a_series(arrays: list[HostArray], ids: list[str], places: list[str]) -
     return Draft(dataset, place)
 
 
-def _channel_names(series: Series) -> list[str]:
-    return ["value"] if series.channels == 1 else [str(c + 1) for c in range(series.channels)]
+def channel_names(series: Series) -> list[str]:
+    return (
+        ["value"] if series.channels == 1 else [f"channel_{c + 1}" for c in range(series.channels)]
+    )
 
 
 def _attach(dataset: Dataset, extras: dict[str, HostArray], path: Path) -> None:

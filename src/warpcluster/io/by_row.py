@@ -51,7 +51,7 @@ def read_rows(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
         columns, when = in_order(roles, steps, columns)
     _note_doubts(roles, columns)
     grid = roles.matrix(columns)
-    names = [sheet.names[column] for column in columns]
+    names = sheet.headings(columns)
     dataset = Dataset(grid, _ids(roles, file_names), names, layout, _truth(roles, layout))
     dataset.weights = roles.read_weights()
     if layout == "table":

@@ -63,7 +63,7 @@ def read_long(roles: Roles, layout: str, file_names: Sequence[str]) -> Draft:
         reasons |= dict.fromkeys(fixed, "the same all through each series")
     columns = roles.pick_values(reasons.get)
     series = Series(roles.matrix(columns, order), offsets)
-    dataset = Dataset(series, ids, [sheet.names[column] for column in columns], layout)
+    dataset = Dataset(series, ids, sheet.headings(columns), layout)
     if roles.truth:
         dataset.truth = roles.texts(roles.truth)[order]
     if (weights := roles.read_weights()) is not None:

@@ -89,5 +89,5 @@ class Dataset:
         source = str(self.files[0]) if len(self.files) == 1 else count(len(self.files), "file")
         source = f" {source} ({'; '.join(self.formats[:4])})"
         layout = LAYOUTS.get(self.layout, self.layout)
-        opening = f"Read{source} as {layout}" if self.files else layout[0].upper() + layout[1:]
+        opening = f"Read{source} as {layout}" if self.files else f"Read {layout}"
         return "\n  ".join([f"{opening}: {self.size}.", *self.notes])

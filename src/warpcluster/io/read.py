@@ -234,8 +234,9 @@ def _lay_out(
 def _read_alike(sheet: Sheet, options: ReadOptions, like: Mapping[str, Any]) -> ReadOptions:
     """Fill in the options that were not given from an earlier reading, as far as they apply."""
     layout, roles = like["layout"], like["roles"]
-    # In the other layouts the values are steps or series, and new data has its own.
-    pinned = roles.get("values") if layout in ("table", "long", "files") else None
+    # In these layouts the values are steps or series, and new data has its own.
+    across = {layout, options.layout} & {"rows", "columns", "ucr"}
+    pinned = None if across else roles.get("values")
     if pinned and sheet.header is not None and options.values is None:
         if absent := [name for name in pinned if not sheet.has(name)]:
             raise ValueError(
@@ -243,12 +244,16 @@ def _read_alike(sheet: Sheet, options: ReadOptions, like: Mapping[str, Any]) -> 
                 f"values= the columns that stand for {listed(pinned)}."
             )
         options = replace(options, values=pinned)
-    if options.layout not in (None, layout):
+    if options.layout is not None and options.layout != layout:
         return options
     wanted = [role for role in ("id", "time") if role in roles and getattr(options, role) is None]
     found = {role: roles[role] for role in wanted if all(map(sheet.has, roles[role]))}
     options = replace(options, **found)
+    if options.layout is not None:
+        return options
     if layout in ("long", "files"):
         is_long = options.id is not None or guess_layout(Roles(sheet, options)) == "long"
         return replace(options, layout="long" if is_long else "files")
-    return replace(options, layout=layout) if layout == "table" or not options.id else options
+    # A label column must never be assumed, and rows with no names may have been an array's.
+    repeats = layout in ("table", "columns") or (layout == "rows" and "id" in found)
+    return replace(options, layout=layout) if repeats else options

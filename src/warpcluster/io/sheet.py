@@ -70,6 +70,10 @@ class Sheet:
         """Return a column's name for a message."""
         return self.header[column] if self.is_named(column) and self.header else f"#{column + 1}"
 
+    def headings(self, columns: Sequence[int]) -> list[str]:
+        """Return names for some columns that cannot be taken for data when they are written."""
+        return [self.names[c] if self.is_named(c) else f"column_{c + 1}" for c in columns]
+
     def is_named(self, column: int) -> bool:
         return self.header is not None and bool(self.header[column])
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -92,9 +93,14 @@ def from_cells(cells: Cells, date_order: str | None) -> Times:
             ticks = cast(cells, pa.timestamp("us", zone)).view(np.int64)
         except pa.ArrowInvalid:
             continue
-        return Times(ticks, lambda: _from_spelt(cells, "ymd")[1]) if zone else _dated(ticks)
+        return Times(ticks, cache(partial(_on_own_clocks, cells, ticks))) if zone else _dated(ticks)
     ticks, local = _from_spelt(cells, date_order)
     return Times(ticks, None if local is None else lambda: local)
+
+
+def _on_own_clocks(cells: Cells, ticks: Indices) -> Indices:
+    in_utc = pc.all(pc.or_(pc.ends_with(cells, "Z"), pc.ends_with(cells, "+00:00"))).as_py()
+    return ticks if in_utc else _from_spelt(cells, "ymd")[1]
 
 
 def _by_distinct(cells: Cells, read: Callable[[Cells], tuple[Any, ...]]) -> list[Any]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from warpcluster.data.arrays import HostArray
 from warpcluster.data.series import Series
+from warpcluster.io.arrays import channel_names
 from warpcluster.io.dataset import Dataset, Numbered
 from warpcluster.io.delimited import decode
 from warpcluster.io.options import ReadOptions
@@ -47,7 +48,7 @@ def read_ts(files: Sequence[Path], options: ReadOptions) -> Draft:
     dataset = Dataset(
         series,
         ids if len(files) > 1 else Numbered(range(1, len(ids) + 1)),
-        [str(channel + 1) for channel in range(series.channels)],
+        channel_names(series),
         "the .ts format",
         truth,
         notes=["The ids number the series of a file from 1."],
