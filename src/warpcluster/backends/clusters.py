@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from warpcluster.data.arrays import Array, HostArray, Indices
 from warpcluster.data.series import offsets_of
 
