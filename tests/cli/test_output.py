@@ -29,11 +29,11 @@ def snapshot():
 
 
 def test_text_stays_text_in_every_table(run, rng):
-    ids = ["=1+1", "+1", "-1", "@A1", "a;=1", 'say "x", y', "two\nlines", "$5 $x^", "007"]
+    ids = ["=1+1", "+1", "-1", "@A1", "a;=1", 'say "x", y', "two\nlines", "$5 $x^", "'=1+1"]
     with open("odd.csv", "w", newline="") as file:
         rows = zip(ids, *rng.normal(size=(2, 9)), strict=True)
         csv.writer(file).writerows([("id", "=x", "@y"), *rows])
-    expected = ["'" + name if name[0] in "=+-@" else name for name in ids]
+    expected = ["'" + name if name[0] in "=+-@'" else name for name in ids]
     found = run("kmeans odd.csv -k 2..3 --history --no-plot --out a")
     assert list(found.table.id) == expected
     assert '\n"a;=1",' in found.out

@@ -65,7 +65,7 @@ def test_what_is_no_model(run, points):
 
 def test_info(run, tracks):
     assert "portable" in run("info").out
-    assert "Ids: storm. Time: time. Values: lat, lon." in run("info tracks.csv").out
+    assert "Ids: storm. Time: time. Values: lat, lon.\n" in run("info tracks.csv --latlon").out
     run("kmeans tracks.csv -k 3 --window 2 --missing drop --out result --no-plot")
     for words in ("DTWKMeans", "window of 2 steps", "values: lat, lon", "--missing drop"):
         assert words in run("info result").out

@@ -35,6 +35,12 @@ def after_header(extra):
     return lambda text: text.replace("\n", f"\n{extra}\n", 1)
 
 
+def with_totals(text):
+    values = np.loadtxt(text.splitlines()[1:], delimiter=",", usecols=(1, 2, 3))
+    means, sums = (",".join(map("{:.2f}".format, f(values, axis=0))) for f in (np.mean, np.sum))
+    return f"{text}Mean,{means}\nTotal,{sums}\n"
+
+
 SAVED = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
@@ -64,7 +70,7 @@ SAVED = {
     "blank lines": lambda text: text.replace("\n", "\n\n", 3) + "\n\n",
     "line of spaces": after_header("   "),
     "trailing separator": lambda text: text.replace("\n", ",\n"),
-    "totals": lambda text: text + "Total,1,2,3\n",
+    "totals": with_totals,
     "footer": lambda text: text + "\nSource: a survey\n",
 }
 
@@ -164,6 +170,15 @@ def test_a_bad_row_is_named(write, line, message, rows):
 def test_a_file_with_no_numbers(write, text):
     with pytest.raises(ValueError, match=r"data.csv has no (rows of numbers|column of measure)"):
         wc.read_table(write(text))
+
+
+def test_a_sample_named_total_is_kept(write):
+    assert wc.read_table(write("name,x,y\nShell,1,2\nBP,3,4\nTotal,3,30\n")).ids[-1] == "Total"
+
+
+def test_a_long_row_near_the_end_does_not_hide_the_header(write):
+    with pytest.raises(ValueError, match="row 5 has more cells than the header"):
+        wc.read_table(write("x,y\n1.5,2\n4,5\n7,8\n1,1,000\n2.5,3\n"))
 
 
 def test_skip_passes_over_a_long_preamble(write):

@@ -293,6 +293,30 @@ def test_interpolation_stays_within_each_series(write):
     assert "Left out 2 series shorter than 1 step: a, c" in str(dropped)
 
 
+def test_coordinates_with_hemispheres_and_a_gap_at_the_date_line(write):
+    name = write("s,t,lat,lon\na,1,10.5 S,179E\na,2,,\na,3,1.5°N,179.0W\n")
+    found = wc.read_series(name, id="s", time="t", latlon=True, missing="interpolate")
+    assert contents(found) == {"a": [[-10.5, 179], [-4.5, 180], [1.5, -179]]}
+    steady = pd.DataFrame({"lat": np.arange(30) / 2, "lon": np.arange(100, 130)})
+    assert wc.read_series(steady, latlon=True).columns == ["lat", "lon"]
+
+
+@pytest.mark.parametrize(
+    "times",
+    [["2020.2", "2020.9", "2020.10", "2020.11"], [f"170000000000000000{i}" for i in range(4)]],
+)
+def test_times_that_a_float_would_spoil(write, times):
+    rows = [f"a,{time},{i}.5" for i, time in enumerate(times)]
+    found = wc.read_series(write("\n".join(["s,when,v", *rows[::-1]])), id="s", time="when")
+    assert flat(found) == {"a": [0.5, 1.5, 2.5, 3.5]}
+
+
+def test_odd_ids(write):
+    assert wc.read_table(write("id,x\n101,1.5\n107,2\n104A,3\n")).ids == ["101", "107", "104A"]
+    assert "Left out: cap (text)" in str(wc.read_table(write("cap,x\n767K,1.5\n3.4M,2\n")))
+    assert wc.read_table(write("a,b,v\nx/y,z,1.5\nx,y/z,2\n"), id="a,b").ids == ["x/y|z", "x|y/z"]
+
+
 def test_split(write):
     stamps = pd.date_range("2021-01-02", periods=6, freq="12h", tz="Asia/Tokyo")
     frame = pd.DataFrame({"at": stamps, "v": [5, 1.5, 4, 2, 8, 7], "day": list("SSUUMM")})

@@ -139,6 +139,7 @@ def make_parser() -> argparse.ArgumentParser:
         "result/model.npz",
     )
     _add_files(info, "*")
+    info.add_argument("--latlon", action="store_true", default=None, help="read as coordinates")
     flags.add_reading(info, weights=True)
 
     demo = command(

@@ -11,7 +11,7 @@ from warpcluster.cli.outcome import Outcome
 from warpcluster.cli.terminal import Terminal
 from warpcluster.data.arrays import HostArray
 from warpcluster.data.metrics import Metric
-from warpcluster.io.cells import role_of
+from warpcluster.io.cells import COORDINATES, role_of
 from warpcluster.io.order import natural_sorted
 from warpcluster.io.phrases import count, listed, shown
 
@@ -22,8 +22,7 @@ _SPREAD_SAMPLE = 20_000
 def coordinates(columns: Sequence[str]) -> list[int]:
     """Return the columns named like latitude and longitude, in that order, or none."""
     roles = [role_of(name) for name in columns[:100]]
-    wanted = ("latitude", "longitude")
-    return [roles.index(role) for role in wanted] if set(wanted) <= set(roles) else []
+    return [roles.index(role) for role in COORDINATES] if set(COORDINATES) <= set(roles) else []
 
 
 def describe_metric(metric: Metric, scaler: Any) -> str:

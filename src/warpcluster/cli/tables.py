@@ -15,7 +15,9 @@ _CELLS_AT_ONCE = 1 << 18
 
 def as_text(texts: Sequence[str]) -> Any:
     """Put an apostrophe before any text that a spreadsheet would take for a formula."""
-    return pc.replace_substring_regex(pa.array(texts, pa.string()), r"^(\s*[=+@-]|[\t\r])", r"'\1")
+    return pc.replace_substring_regex(
+        pa.array(texts, pa.string()), r"^('*(?:\s*[=+@-]|[\t\r]))", r"'\1"
+    )
 
 
 def _quoted(texts: Sequence[str]) -> Any:

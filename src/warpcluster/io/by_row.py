@@ -1,5 +1,6 @@
 """Layouts with a sample a row: plain tables, series laid out across, and the UCR archive's."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -84,8 +85,16 @@ def _row_names(roles: Roles, run: set[int]) -> list[int]:
         if roles.guess(column) in ("id", "text")
         or (column == 0 and (roles.is_counter(0) or roles.numbers.kind(0) is Kind.DATE or run))
     ]
+    candidates = [c for c in candidates if roles.named(c) == "id" or not _are_amounts(roles, c)]
     best = max(candidates, key=lambda column: len(roles.codes(column)[1]), default=None)
     return [] if best is None or len(roles.codes(best)[1]) < 0.75 * rows else [best]
+
+
+def _are_amounts(roles: Roles, column: int) -> bool:
+    """Tell whether a column's text is like 767K and 1.5 kg, which name nothing."""
+    return all(
+        re.fullmatch(r"\W?[\d.,]+ ?[A-Za-z]{1,3}", text) for text in roles.codes(column)[1][:99]
+    )
 
 
 def _ids(roles: Roles, file_names: Sequence[str]) -> Sequence[str]:

@@ -82,6 +82,7 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", folded(re.sub(r"(?<=.)[(\[].*", "", name))))
 
 
+COORDINATES = ("latitude", "longitude")
 _ROLES = {
     "id": r"(.* )?(id|uid|uuid|key|code|fips|zip|sku|idx)|id .*|(user|item|series|store)id|#|no|nr"
     r"|index|name|row( ?names?| number| num| no)?|unnamed 0|series|subject|.*番号",

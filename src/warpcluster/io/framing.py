@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise, zip_longest
+from statistics import median_low
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from warpcluster.data.arrays import HostArray, Indices
@@ -50,6 +52,8 @@ class _Head:
         self.body = [row for row, kinds in zip(rest, sample, strict=True) if Kind.NUMBER in kinds]
         sample = [kinds for kinds in sample if Kind.NUMBER in kinds]
         self.kinds = [commonest(cells) for cells in zip_longest(*sample, fillvalue=Kind.EMPTY)]
+        # One row with a cell too many does not widen the table.
+        del self.kinds[median_low(map(len, sample or [[]])) :]
         self.typed = [column for column, kind in enumerate(self.kinds) if kind in _TYPED]
         self.width = len(self.kinds) - self.kinds.count(Kind.EMPTY)
 
@@ -194,7 +198,7 @@ def build_sheet(frame: Frame, columns: list[Cells], source: str) -> Sheet:
             f"Skipped {count(len(frame.above), 'row')} above the data in {source}: "
             f"{shown(frame.above[0])}"
         )
-    while len(filled) > 1 and (text := _footer(columns, int(filled[-1]), int(filled[0]))):
+    while len(filled) > 1 and (text := _footer(columns, filled)):
         notes.append(f"Skipped row {frame.start + filled[-1] + 1} of {source}: {shown(text)}")
         filled = filled[:-1]
     if not len(filled):
@@ -231,17 +235,36 @@ def _blank(cells: Cells, rows: slice) -> HostArray:
     return pc.fill_null(pc.ascii_is_space(cells[rows]), True).to_numpy()
 
 
-def _footer(columns: list[Cells], row: int, first_row: int) -> str | None:
+def _footer(columns: list[Cells], rows: Indices) -> str | None:
     """Return the text of a last row that holds totals or a remark, and is no data."""
+    row = int(rows[-1])
     text = (columns[0][row].as_py() or "").strip()
     if kind_of(text) is not Kind.TEXT:
         return None
     if _SUMMARY.fullmatch(text):
-        first = (columns[0][first_row].as_py() or "").strip()
-        return None if _SUMMARY.fullmatch(first) else text
+        labels = columns[0].take(rows[-5:]).to_pylist()
+        summaries = sum(bool(_SUMMARY.fullmatch((label or "").strip())) for label in labels)
+        data = rows[: len(rows) - summaries]
+        figures = [cells for cells in columns[1:9] if kind_of(cells[row].as_py()) is Kind.NUMBER]
+        agree = sum(_sums_up(cells[row].as_py(), cells.take(data)) for cells in figures)
+        return text if len(data) and 2 * agree >= len(figures) else None
     is_remark = text.startswith(("#", "```", "*")) or re.search(r": |(\w+ ){3}", text)
     alone = is_remark and not any((cells[row].as_py() or "").strip() for cells in columns[1:])
     return text if alone else None
+
+
+def _sums_up(figure: str, cells: Cells) -> bool:
+    """Tell whether a figure is the sum or the mean of some cells, with either decimal mark."""
+    texts = pa.chunked_array([[figure], *cells.chunks], pa.string())
+    for mark in ".,":
+        bare = pc.replace_substring_regex(texts, rf"[^-0-9{mark}]", "")
+        bare = pc.replace_substring(bare, ",", ".")
+        valid = pc.match_substring_regex(bare, r"^-?\d+(\.\d+)?$")
+        values = pc.if_else(valid, bare, None).cast(pa.float64()).to_numpy()
+        found, values = values[0], values[1:][~np.isnan(values[1:])]
+        if len(values) and np.isclose([values.sum(), values.mean()], found, 0.01, 0.05).any():
+            return True
+    return False
 
 
 def _fit_header(sheet: Sheet) -> None:

@@ -119,7 +119,7 @@ def _distinct(roles: Roles, ids: Sequence[int], time: Sequence[int]) -> int:
     key = (
         np.zeros(len(roles.sheet), np.int64)
         if ticks is None
-        else ticks.astype(float).view(np.int64)
+        else ticks.astype(np.result_type(ticks, np.int64)).view(np.int64)
     )
     for part in parts:
         key *= _SCRAMBLE

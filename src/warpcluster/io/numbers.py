@@ -11,7 +11,16 @@ import pyarrow.compute as pc
 
 from warpcluster.data.arrays import HostArray
 from warpcluster.io.casts import PIECE, cast, in_threads
-from warpcluster.io.cells import CURRENCY, GAP_MARKS, UNIT, Kind, commonest, kind_of
+from warpcluster.io.cells import (
+    COORDINATES,
+    CURRENCY,
+    GAP_MARKS,
+    UNIT,
+    Kind,
+    commonest,
+    kind_of,
+    role_of,
+)
 from warpcluster.io.options import ReadOptions
 from warpcluster.io.phrases import shown
 from warpcluster.io.sheet import Cells, Sheet, is_text
@@ -91,6 +100,10 @@ class Numbers:
             return _Parsed(Kind.NUMBER, cells.to_numpy().astype(np.float32 if narrow else float))
         if (values := self._plain(cells)) is not None:
             return _Parsed(Kind.NUMBER, values)
+        if role_of(self._sheet.names[column]) in COORDINATES:
+            cells = pc.replace_substring_regex(cells, r"^\s*([\d.,]+)°?\s*[NE]\s*$", r"\1")
+            cells = pc.replace_substring_regex(cells, r"^\s*([\d.,]+)°?\s*[SW]\s*$", r"-\1")
+            self._sheet.columns[column] = cells
         kind = commonest([kind_of(cell) for cell in self._sample(cells)])
         if kind in (Kind.TEXT, Kind.DATE):
             return _Parsed(kind)

@@ -37,7 +37,7 @@ def finish(draft: Draft, options: ReadOptions) -> Dataset:
     series: Series = dataset.data
     gaps = None if math.isfinite(series.extent.peak) else _gaps(draft, series.values, options)
     if gaps is not None and options.missing == "interpolate":
-        series = series.with_values(_interpolated(series, gaps, draft.times))
+        series = series.with_values(_interpolated(series, gaps, draft.times, options.latlon))
     elif gaps is None and options.split is None and options.min_length is None:
         return _tagged(draft, dataset, series.offsets, np.arange(len(series)))
     ids, offsets, parents = _pieces(draft, options.split)
@@ -99,7 +99,7 @@ def _finish_table(draft: Draft, options: ReadOptions) -> Dataset:
     return _without(dataset, broken, "with gaps")
 
 
-def _interpolated(series: Series, gaps: HostArray, times: Times | None) -> HostArray:
+def _interpolated(series: Series, gaps: HostArray, times: Times | None, latlon: bool) -> HostArray:
     """Fill gaps linearly in time within each series, and hold its first and last values."""
     values, total = np.array(series.values), len(gaps)
     ticks = np.arange(total) if times is None else times.ticks
@@ -114,7 +114,10 @@ def _interpolated(series: Series, gaps: HostArray, times: Times | None) -> HostA
         after = np.where(has_after, after, before)
         span = ticks[after] - ticks[before]
         along = (ticks[holes] - ticks[before]) / np.where(span == 0, 1, span)
-        column[holes] = column[before] + along * (column[after] - column[before])
+        change = column[after] - column[before]
+        if latlon and channel == 1:
+            change = (change + 180) % 360 - 180  # the short way round the globe
+        column[holes] = column[before] + along * change
     return values
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 from warpcluster.data.arrays import HostArray, Indices
 from warpcluster.io import times
 from warpcluster.io.casts import by_pieces
-from warpcluster.io.cells import Kind, folded, role_of
+from warpcluster.io.cells import COORDINATES, Kind, folded, role_of
 from warpcluster.io.numbers import Numbers
 from warpcluster.io.options import ReadOptions
 from warpcluster.io.phrases import listed
@@ -77,7 +78,7 @@ class Roles:
 
     def is_counter(self, column: int, offsets: Indices | None = None) -> bool:
         """Tell whether a column counts the rows of the sheet, or of each series in it."""
-        if len(self.sheet) < 3 or not self.is_whole(column):
+        if len(self.sheet) < 3 or self.named(column) in COORDINATES or not self.is_whole(column):
             return False
         values = self.numbers.values(column)
         skips = np.flatnonzero(np.diff(values[:_GLANCE]) != 1) + 1
@@ -94,7 +95,7 @@ class Roles:
             return None
         role, unnamed = self.named(column), self.sheet.header and not self.sheet.header[column]
         if not self.numbers.is_clean(column):
-            return role if role == "time" else None
+            return role if role in ("id", "time", "label") else None
         glance, whole = self.numbers.values(column)[:_GLANCE], self.is_whole(column)
         rises = np.diff(glance)
         if role == "time":
@@ -104,6 +105,8 @@ class Roles:
         if role in ("id", "label") and whole:
             return role
         steady = len(rises) >= 20 and np.mean(np.isclose(rises, rises[0], 1e-3, 0)) > 0.9
+        if role in COORDINATES:
+            return None
         if column == 0 and steady and rises[0] > 0 and (not whole or glance[0] >= 1e9):
             return "time"
         if unnamed and (column == 0 or (whole and len(rises) > 1 and (rises > 0).all())):
@@ -164,7 +167,7 @@ class Roles:
     def _read_times(self, columns: Sequence[int]) -> times.Times:
         numeric = [self.numbers.kind(column) is Kind.NUMBER for column in columns]
         if numeric == [True]:
-            return times.from_numbers(self.numbers.values(columns[0]))
+            return self._read_numeric_times(columns[0])
         if all(numeric) and not (len(columns) > 2 and self._holds_years(columns[0])):
             parts = [times.from_numbers(self.numbers.values(column)).ticks for column in columns]
             return times.Times(
@@ -179,6 +182,23 @@ class Roles:
             texts = [pc.replace_substring(c.cast(pa.string()), " 00:00:00", "") for c in cells]
             cells = [pc.binary_join_element_wise(*texts, " ")]
         return times.from_cells(cells[0], self.options.date_order)
+
+    def _read_numeric_times(self, column: int) -> times.Times:
+        cells, values = self.sheet.columns[column], self.numbers.values(column)
+        if is_text(cells) and 1700 < values[0] < 2200 and not self.is_whole(column):
+            # In 2020.9, 2020.10, ... the digits after the point are a month.
+            months = pc.match_substring_regex(cells, r"^\s*\d{4}\.(0?[1-9]|1[0-2])\s*$")
+            if (
+                pc.all(months).as_py()
+                and pc.any(pc.match_substring_regex(cells, r"\.\d\d")).as_py()
+            ):
+                return times.from_cells(cells, None)
+        if 1e17 <= values[0] < 4e18 and not cells.null_count:
+            # A float has too few digits for Unix time in nanoseconds.
+            with suppress(pa.ArrowInvalid):
+                ticks = cells.cast(pa.int64()).to_numpy()
+                return times.Times(ticks, lambda: ticks // 1000)
+        return times.from_numbers(values)
 
     def copies_time(self, column: int, when: times.Times) -> bool:
         """Tell whether a column is the year, month, day, hour or minute of the time."""
@@ -199,7 +219,13 @@ class Roles:
             more, texts = self.codes(column)
             pairs, codes = np.unique(codes * np.int64(len(texts)) + more, return_inverse=True)
             firsts, seconds = np.divmod(pairs, len(texts))
-            names = [f"{names[a]}/{texts[b]}" for a, b in zip(firsts, seconds, strict=True)]
+            for joint in "/|\t":
+                joined = [
+                    f"{names[a]}{joint}{texts[b]}" for a, b in zip(firsts, seconds, strict=True)
+                ]
+                if len(set(joined)) == len(joined):
+                    break
+            names = joined
         return codes, names
 
     def texts(self, columns: Sequence[int]) -> HostArray:
@@ -236,7 +262,7 @@ class Roles:
         return self.values
 
     def _pick_coordinates(self) -> None:
-        named = [[c for c in self.values if self.named(c) == n] for n in ("latitude", "longitude")]
+        named = [[c for c in self.values if self.named(c) == n] for n in COORDINATES]
         fits = self.options.values is None or len(self.values) == 2
         if fits and all(len(columns) == 1 for columns in named):
             self.values = [columns[0] for columns in named]
