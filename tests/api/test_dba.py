@@ -4,6 +4,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import warpcluster as wc
 from tests.support import reference
+from tests.support.memory import peak_memory
 
 
 def dba(target, X, **options):
@@ -49,6 +50,19 @@ def test_integer_weights_are_repeats(target, rng):
     X, counts = reference.ragged(rng, 8, 5, 12), rng.integers(0, 4, 8)
     repeated = [x for x, count in zip(X, counts, strict=True) for _ in range(count)]
     assert_allclose(dba(target, X, sample_weight=counts), dba(target, repeated), rtol=1e-11)
+
+
+def test_the_size_of_the_weights_changes_nothing(rng):
+    X = reference.ragged(rng, 8, 5, 12)
+    assert_array_equal(wc.dba(X, sample_weight=np.full(8, 2.0**1023)), wc.dba(X))
+
+
+def test_long_paths_keep_to_the_budget(rng):
+    X = rng.normal(size=(16, 4000))
+    expected = wc.dba(X, init=X[0], max_iter=1)
+    with peak_memory() as peak:
+        assert_array_equal(wc.dba(X, init=X[0], max_iter=1, memory=10**7), expected)
+    assert peak.bytes < 1.5e7
 
 
 def test_tol_stops_early(rng):

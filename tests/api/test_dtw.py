@@ -97,6 +97,9 @@ def test_an_unfit_out_is_refused(rng):
     for out in (np.zeros((4, 3)), np.zeros((4, 4), int), [0.0] * 16):
         with pytest.raises(ValueError, match=r"out must be a float32 or float64 .* \(4, 4\)"):
             wc.dtw_cdist(X, X, out=out)
+    for scale in (1e100, 1e-100):
+        with pytest.raises(ValueError, match="do not fit out's float32"):
+            wc.dtw_pdist(X * scale, out=np.zeros(6, np.float32))
     with pytest.raises(ValueError, match="C-contiguous"):
         wc.dtw_cdist(X, X, out=np.zeros((4, 8))[:, ::2])
     with pytest.raises(ValueError, match="shares memory with X"):

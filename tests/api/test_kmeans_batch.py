@@ -51,6 +51,7 @@ def test_product_quantisation(target, rng):
     assert_array_equal(
         target.host(found.predict(target.array(vectors))), target.host(found.labels).T
     )
+    assert_array_equal(found.predict(vectors.tolist()), target.host(found.labels).T)
     with pytest.raises(ValueError, match="11 features, but 4 problems of 3 make 12"):
         found.predict(vectors[:, :11])
     with pytest.raises(ValueError, match="X holds 2 problems, but 4 were fitted"):

@@ -12,11 +12,11 @@ from scipy.spatial.distance import pdist, squareform
 import warpcluster as wc
 from tests.support import reference
 from tests.support.awkward import awkward_points
+from tests.support.memory import peak_bytes
 from tests.support.trees import (
     SEEDS,
     assert_same_tree,
     assert_valid_tree,
-    peak_bytes,
     quickly,
     scipy_distances,
 )

@@ -75,6 +75,7 @@ def test_bad_series_are_named(target, X, message):
     ("X", "message"),
     [
         ([], "holds no series"),
+        (wc.as_series(np.eye(2))[1:1], "holds no series"),
         (np.ones(5), r"got shape \(5,\)"),
         (np.ones((0, 5)), "no empty axis"),
         (np.ones((2, 2), complex), "real numbers"),

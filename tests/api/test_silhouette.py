@@ -5,7 +5,8 @@ from sklearn import metrics
 
 import warpcluster as wc
 from tests.support import reference
-from tests.support.trees import peak_bytes, scipy_distances
+from tests.support.memory import peak_bytes
+from tests.support.trees import scipy_distances
 from warpcluster.api.silhouette import typical_members
 from warpcluster.backends.select import Placement
 from warpcluster.data.metrics import Metric

@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 import warpcluster as wc
 from tests.support import reference
 from tests.support.memory import peak_memory
+from warpcluster.data.arrays import working_dtype
 
 on_the_stand_in = pytest.mark.only("cuda-emulated")
 
@@ -40,7 +41,7 @@ def test_a_mapped_file_is_never_loaded_whole(rng, tmp_path, job, stored):
     with peak_memory() as peak:
         found = job(np.load(tmp_path / "x.npy", mmap_mode="r"), memory=1 << 21)
     assert_array_equal(found, expected)
-    assert peak.bytes < X.size * 4 / 2
+    assert peak.bytes < X.size * working_dtype(X).itemsize / 2
 
 
 @on_the_stand_in

@@ -155,3 +155,13 @@ def test_ragged_and_packed_series_pass_through_cross_validation(rng):
 def test_bad_options_are_named(option):
     with pytest.raises(ValueError, match=f"{option} must be"):
         wc.DTWKMeans(2, **{option: -1}).fit(np.eye(3))
+
+
+@pytest.mark.parametrize("init", ["k-means++", "random", "random-partition"])
+@pytest.mark.parametrize("options", [{}, {"dba_init": "longest"}, {"average": "series"}], ids=str)
+def test_short_centers_leave_no_cluster_empty(rng, init, options):
+    """A noisy series is farther from its own resampled copy than from any fitted centre."""
+    X = np.sin(np.linspace(0, 20, 60)) + rng.normal(scale=0.1, size=(30, 60))
+    for seed in range(5):
+        model = wc.DTWKMeans(8, init=init, center_length=5, n_init=1, random_state=seed, **options)
+        assert len(set(model.fit_predict(X))) == 8

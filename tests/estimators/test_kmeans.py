@@ -127,3 +127,15 @@ def test_a_large_table_is_checked_to_its_last_value(rng):
             wc.KMeans(2).fit(X)
     with pytest.raises(ValueError, match="vanishes"):
         wc.KMeans(2).fit(X[:-1] * np.float32([1e-25, 0, 0, 0]) + np.float32([0, 1, 2, 3]))
+
+
+def test_members_that_cancel_under_cosine_leave_a_unit_center():
+    X = [[1, 0], [-1, 0], [0, 1], [0, 1]]
+    model = wc.KMeans(2, metric="cosine", init=[0, 0, 1, 1]).fit(X)
+    assert_allclose(np.linalg.norm(model.cluster_centers_, axis=1), 1)
+    assert_array_equal(model.predict(X), model.labels_)
+
+
+def test_a_missing_value_of_pandas_is_a_nan():
+    with pytest.raises(ValueError, match="NaN in row 1, column 0"):
+        wc.KMeans(1).fit(pd.DataFrame({"x": pd.array([1, None], "Int64"), "y": [1.0, 2.0]}))

@@ -7,7 +7,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import warpcluster as wc
 from tests.support import reference
-from tests.support.trees import peak_bytes, scipy_distances
+from tests.support.memory import peak_bytes
+from tests.support.trees import scipy_distances
 
 
 @parametrize_with_checks(
@@ -164,3 +165,12 @@ def test_too_few_distinct_samples_give_valid_labels_and_one_warning(target):
 def test_bad_options_are_refused(options, weights, message):
     with pytest.raises(ValueError, match=message):
         wc.KMedoids(**{"n_clusters": 2, **options}).fit(np.eye(4), sample_weight=weights)
+
+
+@pytest.mark.parametrize("weight", [2.0**1000, 2.0**-1070])
+def test_the_size_of_the_weights_changes_only_the_inertia(rng, weight):
+    X = rng.normal(size=(40, 2)) * 1e9 ** np.sign(np.log(weight))
+    plain = wc.KMedoids(3, random_state=0).fit(X)
+    heavy = wc.KMedoids(3, random_state=0).fit(X, sample_weight=np.full(40, weight))
+    assert heavy.medoid_indices_.tolist() == plain.medoid_indices_.tolist()
+    assert heavy.inertia_ == plain.inertia_ * weight

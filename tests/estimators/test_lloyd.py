@@ -253,3 +253,21 @@ def test_bad_data_is_named(fit, X):
     for scaled in (X * 1e200, X * 1e-200, (X * 1e25).astype(np.float32)):
         with pytest.raises(ValueError, match="Rescale"):
             fit(scaled)
+
+
+@pytest.mark.parametrize("init", INITS)
+@pytest.mark.parametrize(
+    ("scale", "weight"), [(1, 2.0**1010), (2.0**-100, 2.0**-1000), (1, 5e-324)]
+)
+def test_the_size_of_the_weights_changes_only_the_inertia(kind, X, init, scale, weight):
+    model, ones = kind(3, init=init, random_state=0, keep_history=True), np.ones(len(X))
+    plain, heavy = (clone(model).fit(X * scale, sample_weight=w) for w in (ones, ones * weight))
+    assert_array_equal(heavy.cluster_centers_, plain.cluster_centers_)
+    assert heavy.inertia_ == heavy.history_.inertia[-1] == plain.inertia_ * weight
+    assert heavy.score(X * scale, sample_weight=ones * weight) == -heavy.inertia_
+
+
+def test_a_weight_that_is_tiny_beside_another_still_counts(kind):
+    X, weights = [[0.0], [1e-30], [3e-30]], [1e200, 1e-200, 1e-200]
+    model = kind(3, init="random").fit(X, sample_weight=weights)
+    assert_allclose(np.sort(np.ravel(model.cluster_centers_)), np.ravel(X))

@@ -15,3 +15,10 @@ def peak_memory():
         peak.bytes = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
+
+
+def peak_bytes(call):
+    call()  # compiling takes memory too
+    with peak_memory() as peak:
+        call()
+    return peak.bytes

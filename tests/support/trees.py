@@ -6,8 +6,6 @@ from hypothesis import strategies as st
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from tests.support.memory import peak_memory
-
 quickly = settings(max_examples=20, deadline=None, derandomize=True, database=None)
 SEEDS = st.integers(0, 2**31)
 DTYPES = st.sampled_from([np.float64, np.float32])
@@ -49,10 +47,3 @@ def assert_valid_tree(tree, condensed, method, rtol=1e-9):
         D[b] = D[:, b] = D[a, a] = np.inf
         sizes[a] = size
         rows.append(a)
-
-
-def peak_bytes(call):
-    call()  # compiling takes memory too
-    with peak_memory() as peak:
-        call()
-    return peak.bytes

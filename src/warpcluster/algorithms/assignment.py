@@ -1,12 +1,10 @@
 """Assigning samples to centres over all blocks, and the rule for empty clusters."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from warpcluster.algorithms.geometry import WEIGHT, Geometry, Partition
-from warpcluster.algorithms.seeding import centers_at
 from warpcluster.blocks.protocol import Block, Blocks
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 
@@ -18,46 +16,58 @@ def assign(
 
     `vacant`, of shape (runs, k), marks the clusters that have no centre yet.
     """
-    if vacant is not None and vacant.any():
+    vacant = vacant.copy() if vacant is not None and vacant.any() else None
+    if vacant is not None:
         # Until its turn comes, such a centre hides on another, where it changes no distance.
-        hidden = np.where(vacant, vacant.argmin(axis=1)[:, None], np.arange(vacant.shape[1]))
-        partition = replace(
-            partition, centers=partition.centers[np.arange(len(vacant))[:, None], hidden]
-        )
+        runs, k = vacant.shape
+        hosts = np.where(vacant, vacant.argmin(axis=1)[:, None], np.arange(k))
+        partition = replace(partition, centers=partition.centers[np.arange(runs)[:, None], hosts])
     tally = blocks.sum(geometry.tally, partition)
-    if partition.labels is not None or np.count_nonzero(tally[..., WEIGHT]) == math.prod(
-        tally.shape[:2]
-    ):
+    empty = tally[..., WEIGHT] == 0 if vacant is None else vacant
+    if partition.labels is not None or not np.count_nonzero(empty):
         return partition, tally
-    # A resampled centre may not hold even the sample that it moved onto, so each moves only once.
-    unmoved = np.ones(tally.shape[:2], bool)
-    empty = tally[..., WEIGHT] == 0 if vacant is None or not vacant.any() else vacant.copy()
+
+    # The run and the index of each sample that a centre has moved onto. As none is taken twice,
+    # this ends, even where a centre can only come near its sample and may be displaced again.
+    taken, hopeless = np.empty((2, 0), np.int64), np.zeros(len(empty), bool)
     while empty.any():
-        found = zip(*blocks.map(_farthest, geometry, partition), strict=True)
-        costs, indices = map(np.array, found)
-        hopeless = costs.max(axis=0) == 0
-        unmoved[hopeless] = empty[hopeless] = False
+        donors = geometry.donors(tally)
+        found = zip(*blocks.map(_farthest, geometry, partition, donors, taken), strict=True)
+        costs, indices, labels = map(np.array, found)
+        hopeless |= costs.max(axis=0) == 0
+        empty[hopeless] = False
         if len(rows := np.flatnonzero(empty.any(axis=1))):
-            farthest = indices[costs.argmax(axis=0)[rows], rows, None]
-            clusters, centers = empty[rows].argmax(axis=1), partition.centers.copy()
-            centers[rows, clusters] = centers_at(
-                blocks, geometry, partition.owners[rows], farthest
-            )[:, 0]
-            unmoved[rows, clusters] = empty[rows, clusters] = False
+            farthest, clusters = (costs.argmax(axis=0)[rows], rows), empty[rows].argmax(axis=1)
+            centers = partition.centers.copy()
+            centers[rows, clusters] = geometry.center_on(
+                blocks, partition.owners[rows], indices[farthest], centers[rows, labels[farthest]]
+            )
+            taken = np.hstack([taken, [rows, indices[farthest]]])
+            empty[rows, clusters] = False
             partition = replace(partition, centers=centers)
-        if not empty.any():
-            # Those moves may have emptied other clusters.
+        if donors is not None or not empty.any():
+            # Those moves may have emptied other clusters, and changed which can give.
             tally = blocks.sum(geometry.tally, partition)
-            empty = unmoved & (tally[..., WEIGHT] == 0)
+            empty = ~hopeless[:, None] & (tally[..., WEIGHT] == 0)
     return partition, tally
 
 
-def _farthest(block: Block, geometry: Geometry, partition: Partition) -> tuple[HostArray, Indices]:
-    """Return each run's greatest cost among the samples that have weight, and the first such."""
-    costs = to_host(geometry.assign(block, partition)[1])
+def _farthest(
+    block: Block, geometry: Geometry, partition: Partition, donors: HostArray | None, taken: Indices
+) -> tuple[HostArray, Indices, Indices]:
+    """Return each run's greatest cost, among the samples that have weight and may leave their
+    cluster; the first sample that has it; and that sample's label."""
+    labels, costs = map(to_host, geometry.assign(block, partition))
     if block.weights is not None:
         costs = costs * (block.weights[partition.owners] > 0)
-    return costs.max(axis=1), block.start + costs.argmax(axis=1)
+    if donors is not None:
+        costs = costs * np.take_along_axis(donors, labels, axis=1)
+    rows, indices = taken[:, (block.start <= taken[1]) & (taken[1] < block.stop)]
+    if costs[rows, indices - block.start].any():
+        costs = costs.copy()
+        costs[rows, indices - block.start] = 0
+    place = np.arange(len(costs)), costs.argmax(axis=1)
+    return costs[place], block.start + place[1], labels[place]
 
 
 def labels_of(blocks: Blocks, geometry: Geometry, partition: Partition) -> Array:

@@ -26,28 +26,34 @@ class Bounds:
     #: The encoded centres, run after run, on the host.
     centers: Series
     labels: HostArray
-    #: No more than each distance from those centres: (runs, k, n), on the device.
-    floors: Array
+    #: As `bounded_costs` returned them.
+    costs: Array
+    floors: Array | None
 
 
 def bounded_costs(
     block: Block, partition: Partition, centers: Series, options: DTWOptions, known: Bounds | None
-) -> tuple[Array, Array]:
-    """Return path costs, which may be infinite where they are not the least, and new floors."""
+) -> tuple[Array, Array | None]:
+    """Return the path costs, (runs, k, n), on the device. Where one is not the least it may be
+    infinite instead; the second result then holds a floor under its distance."""
     backend, X, (runs, k), n = block.backend, block.samples, partition.centers.shape, len(block)
     xp, a = backend.xp, centers.with_values(backend.asarray(centers.values))
-    rounding = 2 * (a.longest + X.longest + X.channels) * float(np.finfo(X.dtype).eps)
+    longest = max(a.longest, known.centers.longest if known else 0)
+    rounding = 2 * (longest + X.longest + X.channels) * float(np.finfo(X.dtype).eps)
     if known is None or not np.isin(partition.runs, known.runs).all():
         costs = xp.reshape(backend.dtw_costs(a, X, Rectangle(runs * k, n), options), (runs, k, n))
-        return costs, options.distances(costs) * (1 - rounding)
+        return costs, None
 
     rows = np.argmax(partition.runs[:, None] == known.runs, axis=1)
     labels, before = known.labels[rows], known.centers[ranges(rows * k, np.full(runs, k))]
     fall = _greatest_fall(before, centers, X, options) * (1 + rounding)
-    floors = known.floors
+    floors = options.distances(known.costs)
+    if known.floors is not None:
+        floors = xp.where(xp.isinf(floors), known.floors, floors)
     if not np.array_equal(partition.runs, known.runs):
         floors = xp.take(floors, backend.asarray(rows), axis=0)
-    floors = floors - backend.asarray(fall.astype(X.dtype).reshape(runs, k, 1))
+    floors = floors * (1 - rounding)
+    floors -= backend.asarray(fall.astype(X.dtype).reshape(runs, k, 1))
 
     pairs = PairList((labels + k * np.arange(runs)[:, None]).ravel(), np.tile(np.arange(n), runs))
     own = xp.reshape(backend.dtw_costs(a, X, pairs, options), (runs, 1, n))
@@ -59,7 +65,7 @@ def bounded_costs(
     costs = xp.where(
         is_own, own, xp.reshape(backend.dtw_costs(a, X, others, options), (runs, k, n))
     )
-    return costs, xp.where(xp.isinf(costs), floors, options.distances(costs)) * (1 - rounding)
+    return costs, floors
 
 
 def _greatest_fall(before: Series, after: Series, X: Series, options: DTWOptions) -> HostArray:

@@ -1,6 +1,6 @@
 """k-means under DTW: a centre is the DBA average of its members."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar
 
@@ -23,6 +23,11 @@ def _marks(start: int, stop: int) -> HostArray:
         bits *= np.uint64(factor)
         bits ^= bits >> np.uint64(32)
     return 1 + bits * 2.0**-64
+
+
+def _apart(indices: Indices, block: Block) -> HostArray:
+    """Label one sample of each run 0, and the others 1."""
+    return (np.arange(block.start, block.stop) != indices[:, None]).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -67,16 +72,20 @@ class DTWGeometry:
         if partition.labels is not None:
             labels = partition.labels[:, block.start : block.stop]
             return labels, np.zeros(labels.shape)
-        if block.state.get("assigned to") != partition.token:
+        if block.state.get("assigned to") != partition.key:
             centers = self.averager.encode(partition.centers)
             xp, known = block.backend.xp, block.state.pop("bounds", None)
             costs, floors = bounded_costs(block, partition, centers, self.averager.options, known)
-            both = [xp.astype(found(costs, axis=1), xp.float64) for found in (xp.argmin, xp.min)]
-            labels, least = to_host(xp.stack(both))
-            labels = labels.astype(np.int32)
-            block.state.update({"assignment": (labels, least), "assigned to": partition.token})
-            if self.shortcuts and len(centers) * centers.dtype.itemsize <= block.allowance:
-                block.state["bounds"] = Bounds(partition.runs, centers, labels, floors)
+            least = xp.min(costs, axis=1)
+            # Quicker than argmin, across an axis that is not the last.
+            labels = xp.argmax(xp.astype(costs == least[:, None, :], xp.int8), axis=1)
+            both = to_host(xp.stack([xp.astype(found, xp.float64) for found in (labels, least)]))
+            labels = both[0].astype(np.int32)
+            block.state.update(
+                {"assignment": (labels, both[1].copy()), "assigned to": partition.key}
+            )
+            if self.shortcuts and 2 * len(centers) * centers.dtype.itemsize <= block.allowance:
+                block.state["bounds"] = Bounds(partition.runs, centers, labels, costs, floors)
         return block.state["assignment"]
 
     def tally(self, block: Block, total: HostArray | None, partition: Partition) -> HostArray:
@@ -90,6 +99,22 @@ class DTWGeometry:
             gains = np.broadcast_to(gains, places.shape).ravel()
             np.add.at(total.reshape(-1), places.ravel() + column, gains)
         return total
+
+    def donors(self, tally: HostArray) -> HostArray | None:
+        # A centre of a set length is at some distance even from its only member. Marks are from
+        # 1 to 2, so they tell where there are more.
+        return None if self.averager.length is None else tally[..., 0] >= 2
+
+    def center_on(
+        self, blocks: Blocks, owners: Indices, indices: Indices, own: HostArray
+    ) -> HostArray:
+        if self.averager.length is None:
+            return blocks.take(owners, indices)
+        # A resampled copy may be farther from the sample than its own centre is. That centre,
+        # fitted to the sample alone, is nearer.
+        moving = np.tile([True, False], (len(own), 1))
+        fitter = replace(self.averager, average="points")
+        return fitter.refine(blocks, partial(_apart, indices), np.c_[own, own], moving)[0][:, 0]
 
     def start(self, blocks: Blocks, partition: Partition) -> HostArray:
         """Return each cluster's longest member; an empty cluster gets the first sample."""

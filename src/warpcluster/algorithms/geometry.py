@@ -4,8 +4,9 @@ Centres are on the host, with leading axes (runs, k): one array of vectors, or a
 series. A run is one restart on one problem; all runs of a call advance together.
 """
 
-import os
-from dataclasses import dataclass, field, replace
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -31,8 +32,14 @@ class Partition:
     centers: HostArray
     #: Given labels, of shape (runs, n). Without them, each sample goes to its nearest centre.
     labels: HostArray | None = None
-    #: Tells this partition from every other, in any process.
-    token: bytes = field(init=False, default_factory=lambda: os.urandom(12))
+
+    @cached_property
+    def key(self) -> bytes:
+        """A digest of centres that are series, by which a block knows that it has their labels."""
+        digest = hashlib.sha256(repr([self.centers.shape, *map(len, self.centers.flat)]).encode())
+        for center in self.centers.flat:
+            digest.update(center.tobytes())
+        return digest.digest()
 
     @classmethod
     def of_centers(cls, centers: HostArray) -> "Partition":
@@ -69,6 +76,14 @@ class Geometry(Protocol):
 
     def tally(self, block: Block, total: Array | None, partition: Partition) -> Array:
         """Add a block to a float64 tally of each cluster, of shape (runs, k, columns)."""
+
+    def donors(self, tally: HostArray) -> HostArray | None:
+        """Return which clusters can give a sample to an empty one, or None if all can."""
+
+    def center_on(
+        self, blocks: Blocks, owners: Indices, indices: Indices, own: HostArray
+    ) -> HostArray:
+        """Return a centre on each of some samples, whose present centres are `own`."""
 
     def start(self, blocks: Blocks, partition: Partition) -> HostArray:
         """Return the centres that the first update of given labels starts from."""

@@ -44,19 +44,24 @@ class Fit:
     labels: Array
     histories: list[History] | None
 
+    def in_units(self, units: HostArray) -> "Fit":
+        """Restore, in place, the inertia of weights that were divided by each problem's unit."""
+        with np.errstate(over="ignore", under="ignore"):
+            self.best.inertia *= units
+            for at, history in enumerate(self.histories or ()):
+                history.inertia[:] *= units.flat[at % units.size]
+        return self
+
 
 def fit(blocks: Blocks, geometry: Geometry, settings: Settings) -> Fit:
-    problems, at_once = (
-        np.arange(blocks.problems),
-        settings.restarts_at_once(blocks.problems * blocks.n),
-    )
+    problems = np.arange(blocks.problems)
+    at_once = settings.restarts_at_once(blocks.problems * blocks.n)
     outcomes, given = [], []
     for first in range(0, settings.restarts, at_once):
         if first:
             blocks.map(Block.forget)
-        runs = np.arange(
-            first * len(problems), min(first + at_once, settings.restarts) * len(problems)
-        )
+        last = min(first + at_once, settings.restarts)
+        runs = np.arange(first * len(problems), last * len(problems))
         start = _start(blocks, geometry, settings, runs, runs % len(problems))
         with Progress(settings.progress, "k-means") as bar:
             rules = settings.max_iter, settings.tol, settings.keep_history
@@ -92,9 +97,8 @@ def _start(
 ) -> Partition:
     k, init, rng = settings.k, settings.init, settings.rng
     if init == "k-means++":
-        return Partition(
-            runs, owners, seeding.plusplus(blocks, geometry, owners, k, rng, settings.progress)[0]
-        )
+        centers, _ = seeding.plusplus(blocks, geometry, owners, k, rng, settings.progress)
+        return Partition(runs, owners, centers)
     if init == "random":
         samples = seeding.random_samples(blocks, owners, k, rng)
         return Partition(runs, owners, seeding.centers_at(blocks, geometry, owners, samples))
@@ -114,9 +118,8 @@ def _replay(
         partition = replace(final, centers=centers, labels=None if step else given)
         labels.append(labels_of(blocks, geometry, partition))
         if partition.labels is not None:
-            for costs, cost in zip(
-                inertia, blocks.sum(add_given_costs, geometry, partition), strict=True
-            ):
+            first = blocks.sum(add_given_costs, geometry, partition)
+            for costs, cost in zip(inertia, first, strict=True):
                 costs[0] = cost
     steps = namespace(labels[0]).stack(labels)
     return [

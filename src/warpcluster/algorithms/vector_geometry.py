@@ -48,8 +48,21 @@ class VectorGeometry:
             block.samples, partition.owners, labels, costs, block.device_weights, block.tile, total
         )
 
+    def donors(self, tally: HostArray) -> None:
+        return None
+
+    def center_on(
+        self, blocks: Blocks, owners: Indices, indices: Indices, own: HostArray
+    ) -> HostArray:
+        return blocks.take(owners, indices)
+
     def start(self, blocks: Blocks, partition: Partition) -> HostArray:
-        return self._means(blocks.sum(self.tally, partition), 0)
+        # Where there is no mean, or under cosine no direction, a sample stands in.
+        owners = partition.owners
+        heaviest = 0 * owners if blocks.weights is None else blocks.weights.argmax(axis=1)[owners]
+        return self._means(
+            blocks.sum(self.tally, partition), blocks.take(owners, heaviest)[:, None]
+        )
 
     def update(
         self, blocks: Blocks, partition: Partition, tally: HostArray, going: HostArray, notes: Any

@@ -15,7 +15,7 @@ from warpcluster.blocks.dask import DaskDataset, current_client
 from warpcluster.blocks.sources import Profile, SeriesSource
 from warpcluster.data.arrays import Array, HostArray, beside, is_dask, to_host
 from warpcluster.data.checks import check_output, check_scale
-from warpcluster.data.dtw_options import DTWOptions
+from warpcluster.data.dtw_options import DTWOptions, path_terms
 from warpcluster.data.series import Series, check_channels
 from warpcluster.progress import Progress
 
@@ -60,7 +60,8 @@ def distance_matrix(
     (sources, profiles, x), (columns, _, y), condensed = sides[0], sides[-1], len(sides) == 1
     check_channels(y.channels, "Y", x.channels, "X")
     both, threads = x.join(y), max(1, sum(current_client().nthreads().values()))
-    check_scale(both.extent, both.dtype, 2 * both.longest * both.channels)
+    terms = path_terms(both.longest, both.channels)
+    check_scale(both.extent, both.dtype, terms)
 
     height, remaining, stripes = max(1, min(_STRIPE_PAIRS // y.n, x.n // (8 * threads))), y.n, []
     for at, (source, profile) in enumerate(zip(sources, profiles, strict=True)):
@@ -76,7 +77,7 @@ def distance_matrix(
     matrix = dask.array.concatenate(stripes)
     if out is None:
         return matrix
-    target, done = check_output(out, matrix.shape), 0
+    target, done = check_output(out, matrix.shape, both.extent, terms), 0
     with Progress(progress, "DTW", matrix.size, "pair") as bar:
         for first in range(0, len(stripes), 4 * threads):
             for stripe in dask.compute(*stripes[first : first + 4 * threads]):

@@ -12,7 +12,13 @@ from warpcluster.backends.select import Placement
 from warpcluster.blocks.dataset import LocalDataset
 from warpcluster.blocks.protocol import Block
 from warpcluster.data.arrays import Array, HostArray
-from warpcluster.data.checks import check_choice, check_integer, check_nonnegative, check_weights
+from warpcluster.data.checks import (
+    check_choice,
+    check_integer,
+    check_nonnegative,
+    check_weights,
+    rescale_weights,
+)
 from warpcluster.data.dtw_options import DTWOptions
 from warpcluster.data.series import Series, pack_one
 from warpcluster.progress import Progress
@@ -70,7 +76,8 @@ def dba(
     )
     source = space.read(X, "X")
     data, profile = LocalDataset(source, source.series.origin), source.profile
-    weights, geometry = check_weights(sample_weight, profile.n), space.geometry(profile)
+    weights, _ = rescale_weights(check_weights(sample_weight, profile.n))
+    geometry = space.geometry(profile)
     if isinstance(init, str):
         check_choice("init", init, ("medoid", "longest"), ", or a series")
         counted = np.arange(profile.n) if weights is None else np.flatnonzero(weights)

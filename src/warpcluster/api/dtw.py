@@ -16,7 +16,7 @@ from warpcluster.backends.limits import check_fits
 from warpcluster.backends.select import Placement, small_pair_shortcut
 from warpcluster.data.arrays import Array, adopt, is_dask, namespace
 from warpcluster.data.checks import check_output
-from warpcluster.data.dtw_options import DTWOptions
+from warpcluster.data.dtw_options import DTWOptions, path_terms
 from warpcluster.data.series import Series, pack, pack_one
 
 
@@ -199,12 +199,14 @@ def _matrix(
     dtype, x, y = options.check(**packed), packed["X"], packed.get("Y")
     shape = (len(x) * (len(x) - 1) // 2,) if y is None else (len(x), len(y))
     count = math.prod(shape)
-    target = None if out is None else check_output(out, shape)
+    other = x if y is None else y
+    terms = path_terms(max(x.longest, other.longest), x.channels)
+    target = None if out is None else check_output(out, shape, x.extent | other.extent, terms)
     for name, X in packed.items():
         on_host = isinstance(target, np.ndarray) and isinstance(X.values, np.ndarray)
         if on_host and np.may_share_memory(target, X.values):
             raise ValueError(f"out shares memory with {name}, which it would overwrite.")
-    with placement.open(x.values, _work(options, x, x if y is None else y, count)) as on:
+    with placement.open(x.values, _work(options, x, other, count)) as on:
         if target is None and x.origin.xp is None and not on.on_host:
             # The result is bound for the host, so the GPU need not hold all of it.
             check_fits(Placement().open(x.offsets), count * dtype.itemsize, "The result", TOO_LARGE)

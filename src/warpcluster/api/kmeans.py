@@ -24,6 +24,7 @@ from warpcluster.data.checks import (
     check_nonnegative,
     check_random_state,
     check_weights,
+    rescale_weights,
 )
 
 #: A fit is taken to cost this many assignments, when `device="auto"` sizes it up.
@@ -55,7 +56,7 @@ def kmeans_plusplus(
     """
     space, placement = VectorSpace(metric), Placement(device, backend, n_jobs, memory)
     data, rng = read_dataset(X, space.read), check_random_state(random_state)
-    weights = check_weights(sample_weight, data.profile.n)
+    weights, _ = rescale_weights(check_weights(sample_weight, data.profile.n))
     k, geometry = (
         check_cluster_count(n_clusters, data.profile.n, weights),
         space.geometry(data.profile),
@@ -101,7 +102,7 @@ def check_settings(
 
 
 def is_flat(init: Any) -> bool:
-    """Tell a flat list or array of numbers, which can only be labels, from centres."""
+    """Tell a flat list or array of numbers from anything with more axes."""
     if isinstance(init, list | tuple | range):
         return len(init) > 0 and isinstance(init[0], int | float | np.number)
     return getattr(init, "ndim", None) == 1 and getattr(init.dtype, "kind", "") != "O"

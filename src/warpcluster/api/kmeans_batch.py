@@ -15,13 +15,14 @@ from warpcluster.api.kmeans import (
     check_labels,
     check_settings,
     check_start,
+    is_flat,
     open_blocks,
 )
 from warpcluster.api.problems import Problems
 from warpcluster.api.spaces import VectorSpace
 from warpcluster.backends.select import Placement
 from warpcluster.data.arrays import Array, HostArray, Origin, adopt, namespace, to_host
-from warpcluster.data.checks import check_integer, check_weights
+from warpcluster.data.checks import check_integer, check_weights, rescale_weights
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,8 @@ class KMeansBatch:
         for each problem in turn; the codes are then (m, problems).
         """
         count, k, d = self.centers.shape
-        if not isinstance(X, list | tuple) and (rows := adopt(X)).ndim == 2:
+        listed = isinstance(X, list | tuple) and not (X and is_flat(X[0]))
+        if not listed and (rows := adopt(X)).ndim == 2:
             if rows.shape[1] != count * d:
                 raise ValueError(
                     f"X has {rows.shape[1]} features, but {count} problems of {d} make {count * d}."
@@ -143,11 +145,11 @@ memory
                 settings, init=replace(Partition.of_centers(given.centers[group]), labels=labels)
             )
         runs = len(group) * settings.restarts_at_once(len(group) * data.profile.n)
-        padded = problems.padded_weights(weights, group)
+        padded, units = rescale_weights(problems.padded_weights(weights, group))
         with open_blocks(
             space, data, placement, padded, profile.dtype, k, runs=runs, steps=STEPS_IN_A_FIT
         ) as blocks:
-            fits.append(kmeans.fit(blocks, geometry, settings))
+            fits.append(kmeans.fit(blocks, geometry, settings).in_units(units))
 
     def in_order(field: str) -> HostArray:
         return np.concatenate([getattr(fit.best, field) for fit in fits])[problems.places]

@@ -13,7 +13,7 @@ from warpcluster.algorithms.vector_geometry import VectorGeometry
 from warpcluster.blocks.sources import Profile, SeriesSource, VectorSource
 from warpcluster.data.arrays import HostArray, adopt, to_host
 from warpcluster.data.checks import check_choice, check_scale
-from warpcluster.data.dtw_options import DTWOptions
+from warpcluster.data.dtw_options import DTWOptions, path_terms
 from warpcluster.data.series import check_channels, object_array
 from warpcluster.data.vectors import unit_rows
 
@@ -79,8 +79,8 @@ class SeriesSpace:
         return on_host.unpack(), data.join(source.profile)
 
     def geometry(self, profile: Profile) -> DTWGeometry:
-        steps = profile.longest + max(profile.longest, self.length or 0)
-        check_scale(profile.extent, profile.dtype, steps * profile.channels)
+        terms = path_terms(max(profile.longest, self.length or 0), profile.channels)
+        check_scale(profile.extent, profile.dtype, terms)
         # Centres follow the data's way of writing longitudes.
         west = 0 if self.options.latlon and profile.extent.high[1] > 180 else -180
         rules = self.average, self.max_iter, self.tol, self.length
@@ -97,7 +97,7 @@ class SeriesSpace:
         )
 
     def values_per_sample(self, k: int) -> int:
-        return 6 * k + 16
+        return 7 * k + 16
 
 
 Space = VectorSpace | SeriesSpace

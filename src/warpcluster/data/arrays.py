@@ -104,7 +104,12 @@ def _adopt_on_host(x: Any, name: str) -> HostArray:
     try:
         array = np.asarray(x)
         if array.dtype == object:
-            array = array.astype(np.float64)
+            # pandas has missing values of its own.
+            array = (
+                x.to_numpy(np.float64, na_value=np.nan)
+                if hasattr(x, "isna")
+                else array.astype(np.float64)
+            )
     except (TypeError, ValueError) as error:
         raise type(error)(f"{name} is not an array of numbers: {_culprit(x, error)}") from None
     if array.dtype.kind == "c":

@@ -79,12 +79,30 @@ def check_weights(sample_weight: Any, n_samples: int) -> HostArray | None:
     return weights
 
 
-def check_output(out: Any, shape: tuple[int, ...]) -> Array:
-    """Check the `out` option, and return a flat view through which to write to it."""
+def rescale_weights(weights: HostArray | None) -> tuple[HostArray | None, HostArray]:
+    """Return weights whose products with data neither overflow nor vanish, and their unit.
+
+    The unit is a power of two for each row of `weights`, so the scaling is exact. A weight under
+    1e-60 of the greatest is raised to that, where it still counts for nothing beside it.
+    """
+    if weights is None:
+        return None, np.ones(())
+    units = np.ldexp(1.0, np.frexp(weights.max(axis=-1))[1] - 1)
+    return np.maximum(weights / units[..., None], 2.0**-200) * (weights > 0), units
+
+
+def check_output(out: Any, shape: tuple[int, ...], extent: "Extent", terms: int) -> Array:
+    """Check `out` for sums of `terms` differences, and return a flat view through which to write to it."""
     xp = namespace(out) if is_array(out) and not is_dask(out) else None
     if xp is None or out.dtype not in (xp.float32, xp.float64) or tuple(out.shape) != shape:
         found = f"{out.dtype} of shape {tuple(out.shape)}" if xp else type(out).__name__
         raise ValueError(f"out must be a float32 or float64 array of shape {shape}; got {found}.")
+    info = np.finfo(working_dtype(out))
+    if extent.spread * terms > float(info.max) or 0 < extent.spread < float(info.tiny):
+        raise ValueError(
+            f"Distances among values that differ by {extent.spread:.3g} do not fit out's "
+            f"{info.dtype}. Rescale the data, or make out float64."
+        )
     view = adopt(out, "out")
     flags = getattr(view, "flags", None)
     if not (getattr(flags, "c_contiguous", True) and getattr(flags, "writeable", True)):

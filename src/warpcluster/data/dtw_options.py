@@ -15,6 +15,11 @@ COSTS = ("sqeuclidean", "euclidean")
 NO_WINDOW = 1 << 30
 
 
+def path_terms(longest: int, channels: int) -> int:
+    """Return the most differences that a path between two series can sum."""
+    return 2 * longest * channels
+
+
 @dataclass(frozen=True)
 class DTWOptions:
     window: int | None = None
@@ -60,7 +65,7 @@ class DTWOptions:
         if self.latlon:
             for name, X in inputs.items():
                 sphere.check_degrees(X, name)
-        check_scale(extent, dtype, 2 * longest * first.channels)
+        check_scale(extent, dtype, path_terms(longest, first.channels))
         return dtype
 
     def encode(self, X: Series, dtype: np.dtype[Any]) -> Series:

@@ -140,6 +140,8 @@ class Series:
 def pack(X: Any, name: str = "X") -> Series:
     """Check a data set and pack it."""
     if isinstance(X, Series):
+        if not len(X):
+            raise ValueError(f"{name} holds no series.")
         return X
     listed = isinstance(X, list | tuple) or getattr(getattr(X, "dtype", None), "kind", "") == "O"
     packed = _pack_list(list(X), name) if listed else _pack_array(X, name)

@@ -28,6 +28,7 @@ from warpcluster.data.checks import (
     check_n_clusters,
     check_random_state,
     check_weights,
+    rescale_weights,
 )
 from warpcluster.data.matrices import first_bad_entry
 from warpcluster.data.metrics import Checked
@@ -149,6 +150,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
         table: Table | None = None,
     ) -> Self:
         k, rng = int(self.n_clusters), check_random_state(self.random_state)
+        weights, unit = rescale_weights(weights)
         fit = fit_medoids(samples, k, weights, self.sample_size, rng, self.progress, table)
         if (used := np.count_nonzero(np.bincount(fit.labels))) < k:
             warnings.warn(
@@ -168,7 +170,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseCluste
             rows = take(data, fit.medoids)
             self.cluster_centers_ = origin.restore(cast(rows, checked.dtype))
         self.medoid_indices_, self.labels_ = origin.restore(fit.medoids), origin.restore(fit.labels)
-        self.inertia_, self.n_iter_ = fit.loss, fit.passes
+        self.inertia_, self.n_iter_ = fit.loss * float(unit), fit.passes
         return self
 
     def _assign(self, X: Any) -> tuple[HostArray, HostArray, Origin]:

@@ -22,7 +22,7 @@ from warpcluster.api.spaces import Space
 from warpcluster.blocks.dataset import Dataset, read_dataset
 from warpcluster.blocks.protocol import Blocks
 from warpcluster.data.arrays import Array, HostArray
-from warpcluster.data.checks import check_weights
+from warpcluster.data.checks import check_weights, rescale_weights
 from warpcluster.estimators.base import Clusterer
 
 
@@ -47,7 +47,8 @@ class LloydEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         """Cluster `X`, with a weight for each sample if given. `y` is ignored."""
         space, placement = self._space(), self._placement()
         data = read_dataset(X, space.read)
-        profile, weights = data.profile, check_weights(sample_weight, data.profile.n)
+        profile = data.profile
+        weights, unit = rescale_weights(check_weights(sample_weight, profile.n))
         k = check_cluster_count(self.n_clusters, profile.n, weights)
         init, geometry = check_start(space, self.init, profile, k)
         settings = check_settings(
@@ -63,7 +64,7 @@ class LloydEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
         with open_blocks(
             space, data, placement, weights, profile.dtype, k, runs=runs, steps=STEPS_IN_A_FIT
         ) as blocks:
-            found = kmeans.fit(blocks, geometry, settings)
+            found = kmeans.fit(blocks, geometry, settings).in_units(unit)
 
         kmeans.warn_of_empty_clusters(found.best.used, k)
         self._note_input(X, data, reset=True)
@@ -79,18 +80,18 @@ class LloydEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
 
     def predict(self, X: Any) -> Array:
         """Return the index of each sample's nearest centre; a tie goes to the lowest."""
-        with self._measuring(X) as (data, blocks, geometry, centers):
+        with self._measuring(X) as (data, blocks, geometry, centers, _):
             return data.restore(labels_of(blocks, geometry, centers)[:, 0])
 
     def transform(self, X: Any) -> Array:
         """Return each sample's distance to each centre, of shape (n_samples, n_clusters)."""
-        with self._measuring(X, every_center=True) as (data, blocks, geometry, centers):
+        with self._measuring(X, every_center=True) as (data, blocks, geometry, centers, _):
             return data.restore(distances_of(blocks, geometry, centers))
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return minus the inertia of `X` about the fitted centres. `y` is ignored."""
-        with self._measuring(X, sample_weight) as (_, blocks, geometry, centers):
-            return -float(blocks.sum(geometry.tally, centers)[..., COST].sum(axis=1)[0])
+        with self._measuring(X, sample_weight) as (_, blocks, geometry, centers, unit):
+            return -float(blocks.sum(geometry.tally, centers)[..., COST].sum(axis=1)[0]) * unit
 
     @property
     def _n_features_out(self) -> int:
@@ -108,20 +109,20 @@ class LloydEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Clustere
     @contextmanager
     def _measuring(
         self, X: Any, sample_weight: Any = None, every_center: bool = False
-    ) -> Iterator[tuple[Dataset, Blocks, Geometry, Partition]]:
+    ) -> Iterator[tuple[Dataset, Blocks, Geometry, Partition, float]]:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         space, placement, k = self._space(), self._placement(), self._n_features_out
         data = read_dataset(X, space.read)
         self._note_input(X, data, reset=False)
-        weights = check_weights(sample_weight, data.profile.n)
+        weights, unit = rescale_weights(check_weights(sample_weight, data.profile.n))
         centers, both = space.read_centers(self.cluster_centers_, "the model", data.profile)
         geometry = space.geometry(both)
         partition = Partition.of_centers(space.cast(centers, geometry, starting=False)[None])
         with open_blocks(
             space, data, placement, weights, both.dtype, k, outputs=2 * k * every_center
         ) as blocks:
-            yield data, blocks, geometry, partition
+            yield data, blocks, geometry, partition, float(unit)
 
 
 def _restore_centers(data: Dataset, centers: HostArray) -> Any:

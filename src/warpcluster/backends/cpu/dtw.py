@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from warpcluster.data.arrays import FLOAT32, FLOAT64, Array, HostArray, Indices
 from warpcluster.data.checks import safe_range
 from warpcluster.data.dtw_options import DTWOptions
 from warpcluster.data.series import Series, offsets_of
+from warpcluster.data.slicing import slices
 
 _EDGES = geometric_edges(4, start=128)
 _NO_PLACES = np.empty(0, np.int64)
@@ -59,21 +61,25 @@ class CpuDTW(ArrayWorkspace):
     ) -> tuple[Array, Array]:
         starts = offsets_of(a.lengths[pairs.rows])
         costs, spans = np.empty(pairs.count, a.dtype), np.empty((starts[-1], 2), np.int32)
-        lanes = lanes_of(a.dtype)
-        patches = [
-            (patch, _move_bytes(a, b, patch, options))
-            for patch in self._plan(a, b, pairs, options, slowdown=3)
-        ]
-        greatest = max(size * min(lanes, len(patch.rows)) for patch, size in patches)
-        check_fits(self, greatest, "The warping paths", "Set a narrower window.")
+        lanes, tasks = lanes_of(a.dtype), []
+        for patch in self._plan(a, b, pairs, options, slowdown=3):
+            assert patch.places is not None
+            count, each = len(patch.rows), _move_bytes(a, b, patch, options)
+            check_fits(self, each, "A warping path", "Set a narrower window.")
+            # If the moves of a full group are over the budget, some lanes stay idle.
+            fitting = max(1, self.budget // each)
+            for part in slices(count, count if fitting >= lanes else fitting):
+                some = replace(
+                    patch, rows=patch.rows[part], cols=patch.cols[part], places=patch.places[part]
+                )
+                tasks.append((some, each * min(lanes, len(some.rows))))
 
         def task(sized: tuple[Patch, int]) -> None:
-            patch, size = sized
-            moves = np.empty(size * min(lanes, len(patch.rows)) + lanes, np.uint8)
+            patch, moves = sized[0], np.empty(sized[1] + lanes, np.uint8)
             _align(a, b, pairs, patch, options, costs, (moves, spans, starts[patch.places]))
 
-        n_jobs = max(1, min(self.n_jobs, self.budget // greatest))
-        threads.run(task, patches, n_jobs, long=_is_long(a, b, options))
+        n_jobs = max(1, min(self.n_jobs, self.budget // max(size for _, size in tasks)))
+        threads.run(task, tasks, n_jobs, long=_is_long(a, b, options))
         return costs, spans
 
     def span_sums(

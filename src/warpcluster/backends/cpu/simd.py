@@ -165,13 +165,6 @@ def load_splat(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
-def lane_numbers(typing: Any, array: Any) -> Any:
-    """0, 1, 2, ... as a vector of `array`'s dtype."""
-    vector = Vector(array.dtype)
-    return _emit(vector(array), lambda *_: vector.llvm([float(i) for i in range(vector.count)]))
-
-
-@intrinsic
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once where the CPU can."""
     name = f"llvm.fmuladd.{a.suffix}"

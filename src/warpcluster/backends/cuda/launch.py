@@ -17,8 +17,6 @@ import numpy as np
 KERNELS = Path(__file__).parent / "kernels"
 #: Nothing is fused but by a call of `fma`, so the source alone decides how a result is rounded.
 OPTIONS = ("--std=c++17", "--fmad=false")
-#: The shared memory that a block gets on every GPU, without opting in to more.
-SHARED_BYTES = 48 * 1024
 WARP = 32
 
 _C_TYPES = {
