@@ -1,8 +1,8 @@
 """DTW, DBA and DTW k-means.
 
 Against the fastest of dtaidistance, aeon and tslearn, which compute in float64; tsdistances is
-shown where it applies. The matrices are of random walks. The k-means rows are the time of one step
-from the same starting centres; the libraries differ in where each DBA starts and stops, so there
+shown where it applies. The matrices are of random walks. The k-means rows are the time of one step,
+over 4, from the same starting centres; the libraries differ in where each DBA starts and stops, so there
 the check is that our inertia is no more than 10% above that of the peer's centres.
 """
 
@@ -26,7 +26,7 @@ def pdist_race(work, X, target, ours=None, **options):
     )
 
 
-def kmeans_race(work, X, k, target, max_iter=8, without=None):
+def kmeans_race(work, X, k, target, max_iter=4, without=None):
     def ours():
         model = wc.DTWKMeans(k, init=X[:k], max_iter=max_iter).fit(X)
         return model.cluster_centers_, model.n_iter_

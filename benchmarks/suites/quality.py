@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import warpcluster as wc
-from benchmarks import inputs, peers
+from benchmarks import inputs
 from benchmarks.harness import Row, data_dir, require
 
 
@@ -32,7 +32,7 @@ def rows(seed):
                 wc.DTWKMeans(k, n_init=n_init, random_state=seed + s).fit(X) for s in range(5)
             ]
             found.append(np.mean([adjusted_rand_score(classes, m.labels_) for m in fits[n_init]]))
-        theirs = TimeSeriesKMeans(k, metric="dtw", random_state=seed, n_jobs=peers.THREADS).fit(X)
+        theirs = TimeSeriesKMeans(k, metric="dtw", random_state=seed).fit(X)
         ours, inertia = (
             np.mean([model.inertia_ for model in fits["auto"]]),
             theirs.inertia_ * len(X),

@@ -103,7 +103,7 @@ def batched(rng):
         10,
     )
     X, shape = square(cells=2e9)
-    yield kmeans_race(f"{shape}, k=2", X, 2, 10, max_iter=3)
+    yield kmeans_race(f"{shape}, k=2", X, 2, 10, max_iter=2)
     yield kmeans_race(
         "3,000 x 12, k=2,000", inputs.walks(rng, [12] * 3000), 2000, 10, 1, "dtaidistance"
     )

@@ -92,7 +92,7 @@ def rescale_weights(weights: HostArray | None) -> tuple[HostArray | None, HostAr
 
 
 def check_output(out: Any, shape: tuple[int, ...], extent: "Extent", terms: int) -> Array:
-    """Check `out` for sums of `terms` differences, and return a flat view through which to write to it."""
+    """Check `out` for sums of `terms` differences, and return a flat view to write through."""
     xp = namespace(out) if is_array(out) and not is_dask(out) else None
     if xp is None or out.dtype not in (xp.float32, xp.float64) or tuple(out.shape) != shape:
         found = f"{out.dtype} of shape {tuple(out.shape)}" if xp else type(out).__name__
