@@ -64,6 +64,7 @@ def test_the_data_never_reaches_the_client(client, monkeypatch):
     assert 0 < sum(received) < X.nbytes / 100
 
 
+@pytest.mark.filterwarnings("ignore:Running on a single-machine scheduler")
 def test_labels_outlast_the_cluster(client, rng, tmp_path):
     X = rng.normal(size=(100, 2))
     model = wc.KMeans(3, n_init=1).fit(da.from_array(X, chunks=40))
