@@ -1,8 +1,11 @@
 """Timing one piece of work on both sides, and laying the results out as a table."""
 
+import math
 import os
+import signal
 import time
 from collections.abc import Callable
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,12 +36,33 @@ def best_time(call):
     """Return the best time of `call`, and its answer. A first call that compiles does not count,
     unless it is so slow that it is the only one: warm such a call up on a small input."""
     time.sleep(SETTLE_SECONDS)
-    times = []
-    while sum(times[1:]) < SECONDS_EACH and not (times and times[-1] > 5):
+    times, spent = [], 0
+    while spent < SECONDS_EACH and not (times and times[-1] > 5):
         start = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - start)
+        spent += times[-1] * (len(times) > 1)
     return min(times), answer
+
+
+class Outrun(BaseException):
+    """A peer has taken too long to be the fastest."""
+
+
+@contextmanager
+def deadline(seconds):
+    def expire(*_):
+        raise Outrun
+
+    if seconds == math.inf or not hasattr(signal, "setitimer"):
+        yield
+        return
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def rounded(number):
@@ -81,6 +105,7 @@ class Race:
 
     `agree(ours, theirs)` must raise if the answers differ. `units(answer)` divides a time, for
     work that is compared step by step. Peers named in `reported` are shown, but set no target.
+    A peer is stopped once it has taken twice as long as an earlier one, and 2 s more.
     """
 
     work: str
@@ -95,11 +120,17 @@ class Race:
         self.ours()
         seconds, answer = best_time(self.ours)
         seconds /= self.units(answer)
-        times = {}
+        times, quickest = {}, math.inf
         for name, call in self.peers.items():
-            taken, theirs = best_time(call)
-            self.agree(answer, theirs)
-            times[name] = taken / self.units(theirs)
+            with (
+                suppress(Outrun),
+                deadline(math.inf if name in self.reported else 2 * quickest + 2),
+            ):
+                taken, theirs = best_time(call)
+                times[name] = taken / self.units(theirs)
+            if name in times:
+                self.agree(answer, theirs)
+                quickest = quickest if name in self.reported else min(quickest, taken)
         fastest = min((name for name in times if name not in self.reported), key=times.get)
         shown = [name for name in (fastest, *self.reported) if name in times]
         against = "; ".join(f"{name} {duration(times[name])}" for name in shown)

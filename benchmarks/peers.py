@@ -145,5 +145,5 @@ def kmeans_fits(X, k, max_iter):
         ).fit(turned)
         return model.cluster_centers_.swapaxes(1, 2), model.n_iter_
 
-    peers = {"tslearn": tslearn, "dtaidistance": dtaidistance}
-    return {**peers, "aeon": aeon} if isinstance(X, np.ndarray) else peers
+    equal = {"aeon": aeon} if isinstance(X, np.ndarray) else {}
+    return {"dtaidistance": dtaidistance, **equal, "tslearn": tslearn}

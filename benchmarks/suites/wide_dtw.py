@@ -4,7 +4,7 @@ Sizes that the row does not fix are drawn at random, and the data is random walk
 those of the DTW suite; a peer that cannot compute a row (`cost="euclidean"`, or a band on unequal
 lengths) is left out of it, and so is dtaidistance's k-means at k=2,000, where it calls Python for
 each pair. For `latlon` the peers get the points in space for free. The pruning rows compare a
-default fit with the same fit, of the same bits, that takes no shortcut.
+fit of one start with the same fit, of the same bits, that takes no shortcut.
 """
 
 from functools import partial
@@ -136,7 +136,9 @@ def pruning(name, seed):
     X, classes = inputs.ucr(name)
 
     def fit():
-        return np.array(wc.DTWKMeans(len(set(classes)), random_state=seed).fit(X).cluster_centers_)
+        return np.array(
+            wc.DTWKMeans(len(set(classes)), n_init=1, random_state=seed).fit(X).cluster_centers_
+        )
 
     unpruned = mock.patch.object(DTWGeometry, "shortcuts", False)(fit)
     return Race(
