@@ -12,11 +12,15 @@ from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 from warpcluster.progress import Progress
 
 _TINY, _BELOW_ONE = np.finfo(np.float64).smallest_normal, 1 - 2.0**-50
+#: From this many centres on, a pool of candidates is twice as large, and mostly yields two.
+_MANY_CENTERS = 16
+#: A poor choice among the last centres cannot be made up for, so each gets a pool of its own.
+_LAST_CENTERS = 4
 
 
 def trials_for(k: int) -> int:
     """Return how many candidates greedy k-means++ weighs for each centre."""
-    return 2 + int(math.log(k))
+    return (2 + int(math.log(k))) * (2 if k >= _MANY_CENTERS else 1)
 
 
 def centers_at(blocks: Blocks, geometry: Geometry, owners: Indices, indices: Indices) -> HostArray:
@@ -51,6 +55,8 @@ def plusplus(
 ) -> tuple[HostArray, Indices]:
     """Return greedy k-means++ centres, (runs, k, ...), and the samples that they are on.
 
+    Each centre is the best of a pool of candidates, drawn in proportion to their costs. Taking
+    two from a larger pool halves the passes over the data, and misses fewer clusters.
     Each candidate is drawn in two stages, a tile and then a sample within it, so that only the
     tiles' sums and the candidates ever leave the blocks.
     """
@@ -62,25 +68,32 @@ def plusplus(
     else:
         chosen[:, :1] = _pick(blocks.weights[owners, None, :], draws[:, 0, :1])[0]
     indices, candidates = chosen[:, :1], centers_at(blocks, geometry, owners, chosen[:, :1])
-    centers, winners = candidates.repeat(k, axis=1), np.zeros_like(runs)
+    centers, taken = candidates.repeat(k, axis=1), np.zeros(indices.shape, bool)
+    seeds, pool, cost = _Seeds(geometry, owners, centers[:, :0], 0, runs, tile), 0, np.inf
     with Progress(progress, "k-means++", k) as bar:
         for count in range(k):
-            seeds = _Seeds(geometry, owners, centers[:, :count], winners, tile)
-            weighed = zip(*blocks.map(seeds.weigh, candidates), strict=True)
+            weighed = zip(*blocks.map(seeds.weigh, candidates, pool), strict=True)
             sums, starts = (np.concatenate(parts, axis=-1) for parts in weighed)
-            totals = sums.sum(axis=2)
+            totals = np.where(taken, np.inf, sums.sum(axis=2))
             winners = totals.argmin(axis=1)
             centers[:, count], chosen[:, count] = candidates[runs, winners], indices[runs, winners]
             bar.advance()
-            if count + 1 < k:
-                seeds = _Seeds(geometry, owners, centers[:, : count + 1], winners, tile)
-                masses = sums[runs, winners]
-                tiles, fractions = _pick(masses[:, None, :], draws[:, count + 1])
-                indices = reduce(np.add, blocks.map(seeds.locate, starts[tiles], fractions))
+            if count + 1 == k:
+                break
+            seeds = _Seeds(geometry, owners, centers[:, : count + 1], pool, winners, tile)
+            before, cost = cost, totals[runs, winners]
+            # Copies of the winner tie with it. While half of the cost is left, half of the pool
+            # is as good as a new draw.
+            taken = totals == cost[:, None]
+            stale = taken.all(axis=1) | (2 * cost < before)
+            stale |= k < _MANY_CENTERS or count % 2 == 0 or k - (count + 1) <= _LAST_CENTERS
+            if np.count_nonzero(stale):
+                tiles, fractions = _pick(sums[runs, winners][:, None, :], draws[:, count + 1])
+                drawn = reduce(np.add, blocks.map(seeds.locate, starts[tiles], fractions))
                 # Once every sample is on a centre, the remaining centres repeat the first.
-                spent = totals[runs, winners] == 0
-                indices[spent] = chosen[spent, :1]
-                candidates = centers_at(blocks, geometry, owners, indices)
+                drawn[cost == 0] = chosen[cost == 0, :1]
+                indices, taken = np.where(stale[:, None], drawn, indices), taken & ~stale[:, None]
+                candidates, pool = centers_at(blocks, geometry, owners, indices), pool + 1
     blocks.map(Block.forget)
     return centers, chosen
 
@@ -104,17 +117,20 @@ class _Seeds:
     geometry: Geometry
     owners: Indices
     centers: HostArray
-    #: Which of its candidates became each run's last centre.
+    #: The number of the pool that each run's last centre came from, and its place there.
+    pool: int
     winners: Indices
     tile: int
 
-    def weigh(self, block: Block, candidates: HostArray) -> tuple[HostArray, Indices]:
+    def weigh(self, block: Block, candidates: HostArray, pool: int) -> tuple[HostArray, Indices]:
         """Return what each tile would cost with each candidate added, and where the tiles start."""
         closest = self._closest(block)
-        costs = self.geometry.costs(block, self.owners, candidates)
+        costs = block.state.pop("pools", {}).get(pool)
+        if costs is None:
+            costs = self.geometry.costs(block, self.owners, candidates)
         closest = costs[:, 0, :] if closest is None else closest
-        if math.prod(candidates.shape[:2]) * 8 <= block.allowance:
-            block.state["candidates"] = costs
+        if math.prod(candidates.shape[:2]) * self.geometry.dtype.itemsize <= block.allowance:
+            block.state["pools"] = {pool: costs}
         sums = block.backend.capped_sums(
             costs, closest, self.owners, block.device_weights, self.tile
         )
@@ -142,7 +158,7 @@ class _Seeds:
         while there is no centre."""
         xp, wanted = block.backend.xp, self.centers.shape[1]
         count, closest = block.state.get("closest", (0, None))
-        tried = block.state.pop("candidates", None)
+        tried = block.state.get("pools", {}).get(self.pool)
         while count < wanted:
             if tried is not None and count == wanted - 1:
                 rows = block.backend.asarray(
@@ -150,9 +166,8 @@ class _Seeds:
                 )
                 costs = xp.take(xp.reshape(tried, (-1, len(block))), rows, axis=0)
             else:
-                costs = self.geometry.costs(block, self.owners, self.centers[:, count : count + 1])[
-                    :, 0, :
-                ]
+                center = self.centers[:, count : count + 1]
+                costs = self.geometry.costs(block, self.owners, center)[:, 0, :]
             count, closest = count + 1, costs if closest is None else xp.minimum(closest, costs)
         block.state["closest"] = count, closest
         return closest

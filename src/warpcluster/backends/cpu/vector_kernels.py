@@ -42,16 +42,41 @@ def _next_panel(
 
 
 @inlined
+def _add_square(x: Any, panel: HostArray, points: HostArray, at: int, total: Any) -> Any:
+    difference = x - splat_wide(panel, get(points, at))
+    return fma(difference, difference, total)
+
+
+@inlined
 def _squared(panel: HostArray, width: int, points: HostArray, at: int, d: int) -> Any:
     """Return each lane's squared distance to the point at flat index `at`."""
-    difference = load_wide(panel, 0) - splat_wide(panel, get(points, at))
-    total = difference * difference
-    for feature in range(1, d):
-        difference = load_wide(panel, feature * width) - splat_wide(
-            panel, get(points, at + feature)
-        )
-        total = fma(difference, difference, total)
+    total = splat_wide(panel, 0)
+    for feature in range(d):
+        total = _add_square(load_wide(panel, feature * width), panel, points, at + feature, total)
     return total
+
+
+@inlined
+def _squared_by_four(panel: HostArray, width: int, points: HostArray, at: int, d: int) -> Any:
+    """As `_squared`, for four points in a row. They share each load of a panel too large for L1."""
+    a = b = c = e = splat_wide(panel, 0)
+    for feature in range(d):
+        x = load_wide(panel, feature * width)
+        a = _add_square(x, panel, points, at + feature, a)
+        b = _add_square(x, panel, points, at + d + feature, b)
+        c = _add_square(x, panel, points, at + 2 * d + feature, c)
+        e = _add_square(x, panel, points, at + 3 * d + feature, e)
+    return a, b, c, e
+
+
+@inlined
+def _put_first(costs: HostArray, at: int, cost: Any, count: int, spare: HostArray) -> None:
+    if count == len(spare):
+        store(costs, at, cost)
+    else:
+        store(spare, 0, cost)
+        for lane in range(count):
+            put(costs, at + lane, get(spare, lane))
 
 
 @kernel
@@ -94,16 +119,19 @@ def point_costs(
     costs: HostArray,
 ) -> None:
     (t, d), n, width = points.shape[1:], X.shape[1], len(starts)
+    spare = panel[d * width : (d + 1) * width]
     while first < stop:
         run, sample, count = _next_panel(X, owners, first, stop, panel, starts)
-        for point in range(run * t, (run + 1) * t):
+        rest = (run + 1) * t - t % 4
+        for point in range(run * t, rest, 4):
+            four = _squared_by_four(panel, width, points, point * d, d)
+            _put_first(costs, point * n + sample, four[0], count, spare)
+            _put_first(costs, (point + 1) * n + sample, four[1], count, spare)
+            _put_first(costs, (point + 2) * n + sample, four[2], count, spare)
+            _put_first(costs, (point + 3) * n + sample, four[3], count, spare)
+        for point in range(rest, (run + 1) * t):
             cost = _squared(panel, width, points, point * d, d)
-            if count == width:
-                store(costs, point * n + sample, cost)
-            else:
-                store(panel, d * width, cost)
-                for lane in range(count):
-                    put(costs, point * n + sample + lane, get(panel, d * width + lane))
+            _put_first(costs, point * n + sample, cost, count, spare)
         first += count
 
 
