@@ -55,6 +55,11 @@ def dtype(request):
     return request.param
 
 
+@pytest.fixture(autouse=True)
+def bounds_on_small_data(monkeypatch):
+    monkeypatch.setattr("warpcluster.algorithms.dtw_geometry.LEAST_BOUNDED", 0)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)

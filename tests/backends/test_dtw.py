@@ -83,6 +83,43 @@ def test_a_mask_may_only_spare_the_pairs_that_are_not_needed(target, rng):
 
 
 @shapes
+@pytest.mark.only("numpy")
+@pytest.mark.parametrize("factor", [0, 0.5, 1 / 1.2, 1, 3])
+def test_guesses_change_nothing_and_caps_only_what_is_above_them(target, dtype, rng, shape, factor):
+    # Noisy pieces of one wave are far apart off the diagonal, so that much is left out.
+    A, B = (
+        [
+            (x / 8 + np.sin(np.linspace(0, 7, len(x)))[:, None] * 9).round().astype(dtype)
+            for x in reference.ragged(rng, 70, *shape[:3])
+        ]
+        for _ in range(2)
+    )
+    a, b, options, each = pack(A), pack(B), DTWOptions(*shape[3:]), np.arange(70)
+    with target.backend() as backend:
+        costs, spans = backend.dtw_spans(a, b, PairList(each, each), options)
+        guessed = PairList(each, each, factor * costs.astype(float))
+        assert_array_equal(backend.dtw_costs(a, b, guessed, options), costs)
+        again = backend.dtw_spans(a, b, guessed, options)
+        full = backend.dtw_costs(a[:6], b, Rectangle(6, 70), options).reshape(2, 3, 70)
+        caps = full[:, 0] * dtype(factor)
+        some = backend.dtw_costs(a[:6], b, Rectangle(6, 70, caps=caps), options).reshape(2, 3, 70)
+    assert np.all((some == full) | (some == np.minimum(full, caps[:, None])))
+    assert_array_equal(again[0], costs)
+    assert_array_equal(again[1], spans)
+
+
+def test_a_list_of_pairs_serves_again_for_other_series(target, rng):
+    pairs = PairList(np.arange(9), np.arange(9))
+    short, long = (pack(target.series(reference.ragged(rng, 9, n, 2 * n))) for n in (3, 20))
+    with target.backend() as backend:
+        for a, b in [(short, short), (short, long), (long, long)]:
+            fresh = backend.dtw_spans(a, b, PairList(pairs.rows, pairs.cols), DTWOptions())[1]
+            assert_array_equal(
+                to_host(backend.dtw_spans(a, b, pairs, DTWOptions())[1]), to_host(fresh)
+            )
+
+
+@shapes
 @pytest.mark.parametrize("memory", [None, 1])
 def test_spans_follow_the_tie_rule(target, dtype, rng, shape, memory):
     # Small integers tie often, and their squares add exactly in either precision.

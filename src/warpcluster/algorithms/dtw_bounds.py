@@ -26,6 +26,8 @@ class Bounds:
     #: The encoded centres, run after run, on the host.
     centers: Series
     labels: HostArray
+    #: Each sample's cost to its own centre, on the host.
+    least: HostArray
     #: As `bounded_costs` returned them.
     costs: Array
     floors: Array | None
@@ -55,7 +57,8 @@ def bounded_costs(
     floors = floors * (1 - rounding)
     floors -= backend.asarray(fall.astype(X.dtype).reshape(runs, k, 1))
 
-    pairs = PairList((labels + k * np.arange(runs)[:, None]).ravel(), np.tile(np.arange(n), runs))
+    slots = labels + k * np.arange(runs)[:, None]
+    pairs = PairList(slots.ravel(), np.tile(np.arange(n), runs), known.least[rows].ravel())
     own = xp.reshape(backend.dtw_costs(a, X, pairs, options), (runs, 1, n))
     is_own = backend.asarray(labels[:, None, :]) == backend.asarray(
         np.arange(k, dtype=np.int32)[:, None]

@@ -12,8 +12,11 @@ from warpcluster.algorithms.geometry import WEIGHT, Partition
 from warpcluster.backends.pairs import Rectangle
 from warpcluster.blocks.protocol import Block, Blocks
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
+from warpcluster.data.series import Series
 
 _INDEX_BITS = 36
+#: An assignment of fewer cells takes less time than its bounds would.
+LEAST_BOUNDED = 1e7
 
 
 def _marks(start: int, stop: int) -> HostArray:
@@ -25,9 +28,9 @@ def _marks(start: int, stop: int) -> HostArray:
     return 1 + bits * 2.0**-64
 
 
-def _apart(indices: Indices, block: Block) -> HostArray:
+def _apart(indices: Indices, block: Block) -> tuple[HostArray, None]:
     """Label one sample of each run 0, and the others 1."""
-    return (np.arange(block.start, block.stop) != indices[:, None]).astype(np.int32)
+    return (np.arange(block.start, block.stop) != indices[:, None]).astype(np.int32), None
 
 
 @dataclass(frozen=True)
@@ -59,13 +62,11 @@ class DTWGeometry:
     def as_centers(self, samples: HostArray) -> HostArray:
         return self.averager.as_centers(samples)
 
-    def costs(self, block: Block, owners: Indices, points: HostArray) -> Array:
+    def costs(self, block: Block, owners: Indices, points: HostArray, caps: Array = None) -> Array:
         backend, centers = block.backend, self.averager.encode(points)
-        centers, pairs = (
-            centers.with_values(backend.asarray(centers.values)),
-            (points.size, len(block)),
-        )
-        costs = backend.dtw_costs(centers, block.samples, Rectangle(*pairs), self.averager.options)
+        centers = centers.with_values(backend.asarray(centers.values))
+        pairs = Rectangle(points.size, len(block), caps=caps if self.shortcuts else None)
+        costs = backend.dtw_costs(centers, block.samples, pairs, self.averager.options)
         return backend.xp.reshape(costs, (*points.shape, len(block)))
 
     def assign(self, block: Block, partition: Partition) -> tuple[HostArray, HostArray]:
@@ -79,13 +80,12 @@ class DTWGeometry:
             least = xp.min(costs, axis=1)
             # Quicker than argmin, across an axis that is not the last.
             labels = xp.argmax(xp.astype(costs == least[:, None, :], xp.int8), axis=1)
-            both = to_host(xp.stack([xp.astype(found, xp.float64) for found in (labels, least)]))
+            both = to_host(xp.stack([xp.astype(part, xp.float64) for part in (labels, least)]))
             labels = both[0].astype(np.int32)
-            block.state.update(
-                {"assignment": (labels, both[1].copy()), "assigned to": partition.key}
-            )
-            if self.shortcuts and 2 * len(centers) * centers.dtype.itemsize <= block.allowance:
-                block.state["bounds"] = Bounds(partition.runs, centers, labels, costs, floors)
+            found = labels, both[1].copy()
+            block.state.update({"assignment": found, "assigned to": partition.key})
+            if self._keeps_bounds(block, centers):
+                block.state["bounds"] = Bounds(partition.runs, centers, *found, costs, floors)
         return block.state["assignment"]
 
     def tally(self, block: Block, total: HostArray | None, partition: Partition) -> HostArray:
@@ -135,22 +135,28 @@ class DTWGeometry:
             )
         if self.restart:
             centers = np.where(moving, self.start(blocks, partition), centers)
-        labels_of = partial(self._labels, partition)
-        centers, fixed = self.averager.refine(blocks, labels_of, centers, moving)
+        members = partial(self._members, partition)
+        centers, fixed = self.averager.refine(blocks, members, centers, moving)
         # With the same members, the next update would return these centres as they are.
         for row, cluster in np.argwhere(moving if self.restart else fixed):
             notes[partition.runs[row], cluster] = marks[row, cluster], centers[row, cluster]
         return centers[going]
 
-    def _labels(self, partition: Partition, block: Block) -> HostArray:
-        return self.assign(block, partition)[0]
+    def _keeps_bounds(self, block: Block, centers: Series) -> bool:
+        cells = self.averager.options.cells(centers.mean_length, block.samples.mean_length)
+        pays = cells * centers.channels * len(centers) * len(block) >= LEAST_BOUNDED
+        fits = 2 * len(centers) * centers.dtype.itemsize <= block.allowance
+        return self.shortcuts and pays and fits
+
+    def _members(self, partition: Partition, block: Block) -> tuple[HostArray, HostArray | None]:
+        labels, costs = self.assign(block, partition)
+        goes_on = not self.restart and partition.labels is None
+        return labels, costs if goes_on and self.shortcuts else None
 
     def _longest(self, block: Block, partition: Partition) -> Indices:
         """Return, for each cluster, a key that is greatest for the first of its longest members."""
-        labels, best = (
-            self._labels(partition, block),
-            np.zeros(partition.centers.shape[:2], np.int64),
-        )
+        labels = self.assign(block, partition)[0]
+        best = np.zeros(partition.centers.shape[:2], np.int64)
         keys = (block.samples.lengths << _INDEX_BITS) - np.arange(block.start, block.stop)
         for row in range(len(best)):
             np.maximum.at(

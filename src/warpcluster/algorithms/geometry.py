@@ -68,8 +68,11 @@ class Geometry(Protocol):
     def as_centers(self, samples: HostArray) -> HostArray:
         """Turn what `Blocks.take` returns into centres."""
 
-    def costs(self, block: Block, owners: Indices, points: HostArray) -> Array:
-        """Return the cost from each of the (runs, t) centres to each sample: (runs, t, n)."""
+    def costs(self, block: Block, owners: Indices, points: HostArray, caps: Array = None) -> Array:
+        """Return the cost from each of the (runs, t) centres to each sample: (runs, t, n).
+
+        A cost above its sample's in `caps`, (runs, n), may come back as that cap.
+        """
 
     def assign(self, block: Block, partition: Partition) -> tuple[Array, Array]:
         """Return each sample's label and cost, both (runs, n). Given labels cost nothing."""

@@ -127,7 +127,7 @@ class _Seeds:
         closest = self._closest(block)
         costs = block.state.pop("pools", {}).get(pool)
         if costs is None:
-            costs = self.geometry.costs(block, self.owners, candidates)
+            costs = self.geometry.costs(block, self.owners, candidates, closest)
         closest = costs[:, 0, :] if closest is None else closest
         if math.prod(candidates.shape[:2]) * self.geometry.dtype.itemsize <= block.allowance:
             block.state["pools"] = {pool: costs}
@@ -167,7 +167,7 @@ class _Seeds:
                 costs = xp.take(xp.reshape(tried, (-1, len(block))), rows, axis=0)
             else:
                 center = self.centers[:, count : count + 1]
-                costs = self.geometry.costs(block, self.owners, center)[:, 0, :]
+                costs = self.geometry.costs(block, self.owners, center, closest)[:, 0, :]
             count, closest = count + 1, costs if closest is None else xp.minimum(closest, costs)
         block.state["closest"] = count, closest
         return closest

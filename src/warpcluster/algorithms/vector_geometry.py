@@ -22,7 +22,7 @@ class VectorGeometry:
     def as_centers(self, samples: HostArray) -> HostArray:
         return samples
 
-    def costs(self, block: Block, owners: Indices, points: HostArray) -> Array:
+    def costs(self, block: Block, owners: Indices, points: HostArray, caps: Array = None) -> Array:
         return block.backend.point_costs(block.samples, owners, block.backend.asarray(points))
 
     def assign(self, block: Block, partition: Partition) -> tuple[Array, Array]:

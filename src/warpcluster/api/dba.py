@@ -104,8 +104,8 @@ def dba(
     return data.restore(centers[0, 0])
 
 
-def _one_cluster(block: Block) -> HostArray:
-    return np.zeros((1, len(block)), np.int32)
+def _one_cluster(block: Block) -> tuple[HostArray, None]:
+    return np.zeros((1, len(block)), np.int32), None
 
 
 def _medoid(

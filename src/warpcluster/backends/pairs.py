@@ -1,14 +1,14 @@
 """The sets of pairs that DTW primitives take, and the planner that cuts them up for any backend."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise, product
 from math import isqrt
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from warpcluster.data.arrays import Array, Indices
+from warpcluster.data.arrays import Array, HostArray, Indices
 
 
 def condensed_index(i: Any, j: Any, n: int) -> Any:
@@ -21,12 +21,14 @@ class Rectangle:
     """Each of n series against each of m, row by row.
 
     Where `needed`, a boolean (n, m) array on the device, is False, a backend may give infinity
-    in place of the cost.
+    in place of the cost. For a cost above its cap it may give the cap: `caps` is on the device, in
+    the series' dtype, with m columns and a row for each of some equal groups of the n rows.
     """
 
     n: int
     m: int
     needed: Array | None = None
+    caps: Array | None = None
 
     @property
     def count(self) -> int:
@@ -56,10 +58,17 @@ class Triangle:
 
 @dataclass(frozen=True, eq=False)
 class PairList:
-    """Series `rows[p]` of `a` against series `cols[p]` of `b`."""
+    """Series `rows[p]` of `a` against series `cols[p]` of `b`.
+
+    `guesses`, float64 on the host, are about what the path costs will be. Good ones may save a
+    backend time; none can change a result.
+    """
 
     rows: Indices
     cols: Indices
+    guesses: HostArray | None = None
+    #: Where a backend may keep its plan, for when the same list comes again.
+    memo: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def count(self) -> int:

@@ -32,7 +32,7 @@ from warpcluster.data.checks import Extent, first_nonfinite
 def offsets_of(lengths: Indices | Sequence[int]) -> Indices:
     """Return where each of some runs starts when they are laid end to end, and their total."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
+    np.add.accumulate(lengths, out=offsets[1:], dtype=np.int64)
     return offsets
 
 
@@ -124,7 +124,7 @@ class Series:
 
     def with_values(self, values: Array) -> "Series":
         """Return series of the same lengths that hold other values."""
-        return self if values is self.values else replace(self, values=values)
+        return self if values is self.values else Series(values, self.offsets, self.origin)
 
     def unpack(self) -> HostArray:
         """Return an object array of views, one for each series."""

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from warpcluster.backends.cpu import dtw_kernels, threads
 from warpcluster.backends.cpu.dba_kernels import sum_spans
+from warpcluster.backends.cpu.dtw_kernels import CAPS, GUESSES, NOTHING
 from warpcluster.backends.cpu.dtw_sweep import ROWS
 from warpcluster.backends.cpu.jit import frozen
 from warpcluster.backends.cpu.simd import lanes_of
@@ -36,6 +36,8 @@ _NOT_CROSSED = (0, 0, 0, False)
 _NO_PATHS = (None, None, None)
 _SMALL = 1 << 13
 _SAFE_RANGES = {dtype: safe_range(dtype, 2 * _SMALL) for dtype in (FLOAT32, FLOAT64)}
+#: A patch, the bytes of its moves, and the row at which each of its paths starts.
+_PathTask = tuple[Patch, int, Indices]
 
 
 class CpuDTW(ArrayWorkspace):
@@ -47,9 +49,9 @@ class CpuDTW(ArrayWorkspace):
             rows = places // pairs.m
             costs[places] = self.dtw_costs(a, b, PairList(rows, places - rows * pairs.m), options)
             return costs
-        costs = np.empty(pairs.count, a.dtype)
+        costs, given = _new_costs(pairs, a.dtype)
         threads.run(
-            lambda patch: _align(a, b, pairs, patch, options, costs),
+            lambda patch: _align(a, b, pairs, patch, options, costs, given),
             self._plan(a, b, pairs, options),
             self.n_jobs,
             long=_is_long(a, b, options),
@@ -59,27 +61,20 @@ class CpuDTW(ArrayWorkspace):
     def dtw_spans(
         self, a: Series, b: Series, pairs: PairList, options: DTWOptions
     ) -> tuple[Array, Array]:
-        starts = offsets_of(a.lengths[pairs.rows])
-        costs, spans = np.empty(pairs.count, a.dtype), np.empty((starts[-1], 2), np.int32)
-        lanes, tasks = lanes_of(a.dtype), []
-        for patch in self._plan(a, b, pairs, options, slowdown=3):
-            assert patch.places is not None
-            count, each = len(patch.rows), _move_bytes(a, b, patch, options)
-            check_fits(self, each, "A warping path", "Set a narrower window.")
-            # If the moves of a full group are over the budget, some lanes stay idle.
-            fitting = max(1, self.budget // each)
-            for part in slices(count, count if fitting >= lanes else fitting):
-                some = replace(
-                    patch, rows=patch.rows[part], cols=patch.cols[part], places=patch.places[part]
-                )
-                tasks.append((some, each * min(lanes, len(some.rows))))
+        key = a.offsets.tobytes(), a.dtype, options, self.budget
+        if pairs.memo.get("key") != key or pairs.memo["offsets"] is not b.offsets:
+            pairs.memo.update(
+                key=key, offsets=b.offsets, plan=self._plan_paths(a, b, pairs, options)
+            )
+        tasks, rows, n_jobs, long = pairs.memo["plan"]
+        (costs, given), spans = _new_costs(pairs, a.dtype), np.empty((rows, 2), np.int32)
 
-        def task(sized: tuple[Patch, int]) -> None:
-            patch, moves = sized[0], np.empty(sized[1] + lanes, np.uint8)
-            _align(a, b, pairs, patch, options, costs, (moves, spans, starts[patch.places]))
+        def task(planned: _PathTask) -> None:
+            patch, move_bytes, starts = planned
+            paths = np.empty(move_bytes, np.uint8), spans, starts
+            _align(a, b, pairs, patch, options, costs, given, paths)
 
-        n_jobs = max(1, min(self.n_jobs, self.budget // max(size for _, size in tasks)))
-        threads.run(task, tasks, n_jobs, long=_is_long(a, b, options))
+        threads.run(task, tasks, n_jobs, long=long)
         return costs, spans
 
     def span_sums(
@@ -94,13 +89,31 @@ class CpuDTW(ArrayWorkspace):
         per_series: bool,
         total: Array,
     ) -> Array:
-        starts = offsets_of(a.lengths[pairs.rows])
+        starts = offsets_of(a.lengths.take(pairs.rows))
         given = a.offsets, frozen(b.values), b.offsets, pairs.rows, pairs.cols, costs, spans, starts
 
         def fill(first: int, sums: HostArray) -> None:
             sum_spans(*given, weights, tiles[first : first + len(sums) + 1], per_series, sums)
 
         return sum_tiles(fill, len(tiles) - 1, total, 3 * spans.size * b.channels / 2, self.n_jobs)
+
+    def _plan_paths(
+        self, a: Series, b: Series, pairs: PairList, options: DTWOptions
+    ) -> tuple[list[_PathTask], int, int, bool]:
+        """Return the tasks, the rows of all paths, the threads to use, and if a task is long."""
+        starts, lanes, tasks = offsets_of(a.lengths[pairs.rows]), lanes_of(a.dtype), []
+        for patch in self._plan(a, b, pairs, options, slowdown=3):
+            assert patch.places is not None
+            count, each = len(patch.rows), _move_bytes(a, b, patch, options)
+            check_fits(self, each, "A warping path", "Set a narrower window.")
+            # If the moves of a full group are over the budget, some lanes stay idle.
+            fitting = max(1, self.budget // each)
+            for part in slices(count, count if fitting >= lanes else fitting):
+                places = patch.places[part]
+                some = Patch(patch.rows[part], patch.cols[part], patch.height, patch.width, places)
+                tasks.append((some, each * min(lanes, len(places)) + lanes, starts[places]))
+        n_jobs = max(1, min(self.n_jobs, self.budget // max(task[1] for task in tasks)))
+        return tasks, int(starts[-1]), n_jobs, _is_long(a, b, options)
 
     def _plan(
         self, a: Series, b: Series, pairs: Pairs, options: DTWOptions, slowdown: int = 1
@@ -139,7 +152,7 @@ def small_pair_distance(a: HostArray, b: HostArray, options: DTWOptions) -> floa
     index, cost = np.array((0, n, 0, m)), np.empty(1, dtype)
     only, scratch = index[:1], np.zeros(dtw_kernels.scratch_size(n, m, a.shape[1], lanes), dtype)
     dtw_kernels.align(
-        *(a, index[:2], b, index[2:], only, only, only, _NOT_CROSSED, (n, m)),
+        *(a, index[:2], b, index[2:], only, only, only, NOTHING, _NOT_CROSSED, (n, m)),
         *(
             options.radius,
             options.root,
@@ -150,6 +163,15 @@ def small_pair_distance(a: HostArray, b: HostArray, options: DTWOptions) -> floa
         ),
     )
     return float(cost[0] if options.root else np.sqrt(cost[0]))
+
+
+def _new_costs(pairs: Pairs, dtype: np.dtype[Any]) -> tuple[HostArray, int]:
+    """Return an array for the costs, and what it tells the kernel of them."""
+    if isinstance(pairs, PairList) and pairs.guesses is not None:
+        return pairs.guesses.astype(dtype), GUESSES
+    if isinstance(pairs, Rectangle) and pairs.caps is not None:
+        return pairs.caps.repeat(pairs.n // len(pairs.caps), axis=0).ravel(), CAPS
+    return np.empty(pairs.count, dtype), NOTHING
 
 
 def _is_long(a: Series, b: Series, options: DTWOptions) -> bool:
@@ -174,6 +196,7 @@ def _align(
     patch: Patch,
     options: DTWOptions,
     costs: HostArray,
+    given: int,
     paths: tuple[Any, Any, Any] = _NO_PATHS,
 ) -> None:
     rows, cols, size = patch.rows, patch.cols, (patch.height, patch.width)
@@ -188,7 +211,7 @@ def _align(
         crossing = (*strides, pairs.m if isinstance(pairs, Triangle) else 0, patch.diagonal)
     dtw_kernels.align(
         *(frozen(a.values), a.offsets, frozen(b.values), b.offsets),
-        *(rows, cols, places, crossing, size, options.radius, options.root),
+        *(rows, cols, places, given, crossing, size, options.radius, options.root),
         np.zeros(dtw_kernels.scratch_size(*size, a.channels, lanes), costs.dtype),
         np.empty(dtw_kernels.state_size(size[0], lanes), np.int64),
         costs,

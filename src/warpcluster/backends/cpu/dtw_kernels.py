@@ -3,13 +3,16 @@
 One pair alone waits on its chain of min-then-add, so a group of pairs of similar lengths is
 interleaved as [step][channel][lane] and advances in lockstep, a `sweep` at a time. Cells past the
 end of a lane's series hold leftovers, which no real cell reads.
+
+Costs only grow along a path. So under a cap, a sweep may leave out the columns at either end that
+have reached it in every lane (Silva and Batista, 2016): each cell under the cap is still exact.
 """
 
 from typing import Any
 
 import numpy as np
 
-from warpcluster.backends.cpu.dtw_sweep import ROWS, Layout, sweep
+from warpcluster.backends.cpu.dtw_sweep import ROWS, Layout, is_under, sweep
 from warpcluster.backends.cpu.jit import inlined, inner, kernel
 from warpcluster.backends.cpu.simd import (
     absolute,
@@ -28,6 +31,10 @@ STATE = 8
 _HEIGHT, _WIDTH, _ROW, _COLUMN, _START = range(5)
 _FAR = 1 << 40
 _ALIGNMENT = 64
+#: A group's cap, over the greatest of its guesses.
+_MARGIN = 1.2
+#: What the array of costs holds beforehand.
+NOTHING, GUESSES, CAPS = range(3)
 
 
 def scratch_size(height: int, width: int, channels: int, lane_count: int) -> int:
@@ -119,9 +126,11 @@ def _fill(
     channels: int,
     radius: int,
     root: bool,
+    capped: bool,
     moves: Any,
-) -> None:
-    """Compute a group, and leave its path costs at `at.costs`."""
+) -> bool:
+    """Compute a group, and leave its path costs at `at.costs`. If it is `capped` by what is
+    there, a cost that reaches its cap leaves the cap. Return whether none did."""
     W = lanes(scratch)
     height = width = low = high = 0
     shortest = narrowest = inner_high = _FAR
@@ -135,23 +144,27 @@ def _fill(
         inner_low, inner_high = max(inner_low, lane_low), min(inner_high, lane_high)
     if moves is None and low == high and shortest == height and channels == 1:
         store(scratch, at.costs, _along_diagonal(scratch, at, height, root))
-        return
+        return True
     low, high = max(low, -height - ROWS), min(high, width)
     if inner_low > -height - ROWS or inner_high < width:
         _build_walls(scratch, at.walls, state, count, radius, low, high)
     for j in range(width):
         store(scratch, at.above + j * W, splat(scratch, np.inf))
     span = min(width, high - low + ROWS)
+    # The row above is under the cap from `first` to `last`, in some lane that has not ended.
+    caps, going, whole = load(scratch, at.costs), (1 << count) - 1, True
+    first, last = 0, 0 if capped else width
     for i in range(0, height, ROWS):
-        columns = max(0, i + low), min(width, i + high + ROWS)
-        clear = i + inner_low + ROWS - 1, i + inner_high + 1
-        wall = at.walls + (ROWS - 1 - low - i) * W
+        start, end = max(0, i + low), min(width, i + high + ROWS)
+        band = i + inner_low + ROWS - 1, i + inner_high + 1, at.walls + (ROWS - 1 - low - i) * W
         ending = i + ROWS >= shortest
         keep_from = narrowest - 1 if ending else _FAR
-        move_at = (i // ROWS * span - columns[0]) * count
+        move_at = (i // ROWS * span - start) * count
         put(state, len(state) - 1 - i // ROWS, move_at)
-        sweep(
-            scratch, at, channels, root, i, columns, clear, wall, keep_from, moves, move_at, count
+        first = max(first, start)
+        columns, limit = (first, min(last + ROWS + 2, end), end), (caps, going)
+        stop = sweep(
+            scratch, at, channels, root, i, columns, limit, band, keep_from, moves, move_at, count
         )
         if ending:
             for lane in range(count):
@@ -159,7 +172,22 @@ def _fill(
                 if 0 <= row < ROWS:
                     column = get(state, lane * STATE + _WIDTH) - 1
                     cost = get(scratch, at.tails + (column * ROWS + row) * W + lane)
-                    put(scratch, at.costs + lane, cost)
+                    going &= ~(1 << lane)
+                    if capped and not (
+                        first <= column < stop and cost < get(scratch, at.costs + lane)
+                    ):
+                        whole = False
+                    else:
+                        put(scratch, at.costs + lane, cost)
+        if capped and going:
+            last, limit = stop - 1, (caps, going)
+            while last >= first and not is_under(load(scratch, at.above + last * W), limit):
+                last -= 1
+            if last < first:
+                return False
+            while not is_under(load(scratch, at.above + first * W), limit):
+                first += 1
+    return whole
 
 
 @inlined
@@ -202,6 +230,19 @@ def _backtrack(
                 walking = True
 
 
+@inlined
+def _place(
+    i: int, cols: HostArray, places: HostArray, at: int, crossing: tuple[int, int, int, bool]
+) -> int:
+    """Return where the cost of series i against series `cols[at]` belongs."""
+    (row_stride, column_stride, m, _), j = crossing, get(cols, at)
+    if len(places):
+        return get(places, at)
+    if m:
+        return min(i, j) * (2 * m - min(i, j) - 3) // 2 + max(i, j) - 1
+    return i * row_stride + j * column_stride
+
+
 @kernel
 def align(
     a: HostArray,
@@ -211,6 +252,7 @@ def align(
     rows: HostArray,
     cols: HostArray,
     places: HostArray,
+    given: int,
     crossing: tuple[int, int, int, bool],
     size: tuple[int, int],
     radius: int,
@@ -226,11 +268,11 @@ def align(
 
     `crossing` places the latter: (row stride, column stride, 0) for a rectangle, or (0, 0, m) for
     a triangle of m series, and then whether the patch is on the diagonal. With `moves` for
-    scratch, the path of pair p of a list goes to `spans`, from row `starts[p]` on.
+    scratch, the path of pair p of a list goes to `spans`, from row `starts[p]` on. `given` says
+    what `costs` holds already. A group that outgrows its guesses is computed again with no cap.
     """
     W, channels, listed = lanes(scratch), a.shape[1], len(places) > 0
-    row_stride, column_stride, m, diagonal = crossing
-    at = _lay_out(scratch, size[0], size[1], channels)
+    at, diagonal = _lay_out(scratch, size[0], size[1], channels), crossing[3]
     for first in range(0, len(cols), W):
         count = min(W, len(cols) - first)
         _interleave(scratch, at.b, b, b_offsets, cols, first, count, count < 0, state, _WIDTH)
@@ -242,18 +284,22 @@ def align(
                 repeated &= get(rows, first + lane) == get(rows, first)
         for p in range(top, bottom):
             _interleave(scratch, at.a, a, a_offsets, rows, p, count, repeated, state, _HEIGHT)
-            _fill(scratch, at, state, count, channels, radius, root, moves)
+            i, capped, greatest = get(rows, p), given != NOTHING, 0.0
+            for lane in range(count if capped else 0):
+                cap = get(costs, _place(i, cols, places, first + lane, crossing))
+                put(scratch, at.costs + lane, cap)
+                greatest = max(greatest, cap)
+            if given == GUESSES:
+                store(scratch, at.costs, splat(scratch, _MARGIN * greatest))
+            while (
+                not _fill(scratch, at, state, count, channels, radius, root, capped, moves)
+                and given == GUESSES
+            ):
+                capped = False
             if moves is not None:
                 _backtrack(moves, state, count, spans, starts, first)
-            i = get(rows, p)
             for lane in range(max(0, p + 1 - first) if diagonal else 0, count):
-                j = get(cols, first + lane)
-                if listed:
-                    place = get(places, first + lane)
-                elif m:
-                    place = min(i, j) * (2 * m - min(i, j) - 3) // 2 + max(i, j) - 1
-                else:
-                    place = i * row_stride + j * column_stride
+                place = _place(i, cols, places, first + lane, crossing)
                 put(costs, place, get(scratch, at.costs + lane))
 
 

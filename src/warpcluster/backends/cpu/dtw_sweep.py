@@ -11,6 +11,7 @@ import numpy as np
 from warpcluster.backends.cpu.jit import inlined, inner
 from warpcluster.backends.cpu.simd import (
     absolute,
+    bits,
     cheaper,
     fma,
     lanes,
@@ -122,33 +123,49 @@ def _advance(
 
 
 @inlined
+def is_under(cells: Any, cap: tuple[Any, int]) -> bool:
+    """Tell whether a cell is under `cap[0]` in any of the lanes that the bits of `cap[1]` name."""
+    return bool(bits(less(cells, cap[0])) & cap[1])
+
+
+@inlined
 def sweep(
     scratch: HostArray,
     at: Layout,
     channels: int,
     root: bool,
     i: int,
-    columns: tuple[int, int],
-    clear: tuple[int, int],
-    wall: int,
+    columns: tuple[int, int, int],
+    cap: tuple[Any, int],
+    band: tuple[int, int, int],
     keep_from: int,
     moves: Any,
     move_at: int,
     count: int,
-) -> None:
-    """Compute rows i to i + 3 over `columns`. Those in `clear` are inside every lane's band."""
-    W, (j, stop) = lanes(scratch), columns
+) -> int:
+    """Compute rows i to i + 3 from `columns[0]` to `columns[1]`, and on towards `columns[2]` while
+    a cell is under `cap`. Return where that ended.
+
+    `band` is the range of columns that is clear of every lane's walls, and where column 0's are.
+    """
+    W, (j, stop, end), clear, wall = lanes(scratch), columns, band[:2], band[2]
     stride = channels * W
     a, infinite = at.a + i * stride, splat(scratch, np.inf)
     first_channel = _rows(scratch, a, stride)
     if channels > _FEW_CHANNELS:
-        _many_channels(scratch, at, a, stride, columns)
+        _many_channels(scratch, at, a, stride, (j, end))
     corner = load(scratch, at.above + (j - 1) * W) if j else infinite if i else splat(scratch, 0)
     cells = corner, infinite, infinite, infinite, infinite
     # The commonest columns get a loop with no branch in it.
-    plain_stop = min(stop, clear[1], keep_from) if channels == 1 and not root else 0
-    while j < stop:
-        if clear[0] <= j < plain_stop:
+    plain_end = min(clear[1], keep_from) if channels == 1 and not root else 0
+    while j < end:
+        if j >= stop:
+            least = cheaper(cheaper(cells[1], cells[2]), cheaper(cells[3], cells[4]))
+            if not is_under(least, cap):
+                break
+            stop = min(end, j + ROWS)
+        if clear[0] <= j < plain_end:
+            plain_stop = min(stop, plain_end)
             while j < plain_stop:
                 steps = _squares(first_channel, load(scratch, at.b + j * W))
                 cells = _advance(
@@ -183,3 +200,4 @@ def sweep(
         if j >= keep_from:
             _put_rows(scratch, tail, cells[1:])
         j += 1
+    return j

@@ -57,5 +57,5 @@ def inlined(function: Callable[..., Any]) -> Any:
 def frozen(array: HostArray) -> HostArray:
     """Return a read-only view. Numba would compile twice for data that is only sometimes so."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

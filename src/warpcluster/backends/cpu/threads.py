@@ -16,6 +16,8 @@ from typing import Generic, TypeVar
 
 Task = TypeVar("Task")
 _LEAST_TASK, _GREATEST_TASK = 1.5e5, 1e7  # nanoseconds
+#: A shorter job is done before a second thread has woken and fetched the data.
+_LEAST_JOB = 3e5
 
 
 class _Job(Generic[Task]):
@@ -113,12 +115,14 @@ def run(
 def task_size(nanoseconds: float, n_jobs: int) -> float:
     """Return how long each task of a job should take: long beside the cost of handing it over,
     yet short enough to balance the threads and to answer Ctrl-C."""
+    if nanoseconds <= _LEAST_JOB:
+        return _GREATEST_TASK
     return min(max(nanoseconds / (4 * n_jobs if n_jobs > 1 else 1), _LEAST_TASK), _GREATEST_TASK)
 
 
 def shares(count: int, nanoseconds_each: float, n_jobs: int, multiple: int = 1) -> list[slice]:
     """Cut `range(count)` into tasks, at multiples of `multiple`."""
-    if 0 < count * nanoseconds_each <= _LEAST_TASK:
+    if 0 < count * nanoseconds_each <= _LEAST_JOB:
         return [slice(0, count)]
     tasks = math.ceil(count * nanoseconds_each / task_size(count * nanoseconds_each, n_jobs))
     size = multiple * max(1, math.ceil(count / max(tasks, 1) / multiple))
