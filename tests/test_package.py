@@ -56,6 +56,19 @@ def test_heavy_libraries_load_on_first_use():
     assert loaded_by("import warpcluster as wc; wc.dtw([1], [2])") & heavy <= {"numba", "scipy"}
 
 
+def test_kernels_on_disk_run_without_numbas_registries():
+    code = """if True:
+        import sys, numpy as np, warpcluster as wc
+        X = np.random.default_rng(0).normal(size=(300, 20))
+        for kind in (wc.KMeans, wc.DTWKMeans, wc.KMedoids):
+            print(kind(3, random_state=0).fit(X).inertia_)
+        print([wc.linkage(X, method).sum() for method in ("single", "average", "ward")])
+        print(wc.silhouette_score(X, np.arange(300) % 3), "numba.np.linalg" in sys.modules)
+    """
+    first, second = (subprocess.check_output([sys.executable, "-c", code]).split() for _ in "12")
+    assert second == [*first[:-1], b"False"]
+
+
 def test_imports_point_downward():
     height = {name: at for at, layer in enumerate(LAYERS) for name in layer}
     for path in ROOT.rglob("*.py"):

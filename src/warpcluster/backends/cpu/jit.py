@@ -13,10 +13,22 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 
 from warpcluster.data.arrays import HostArray
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, except that a hit does not first import every function that Numba can compile.
+
+    That is half of a short process's time, and kernels that allocate nothing need none of it.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 @cache
@@ -40,7 +52,7 @@ def kernel(function: Callable[..., Any]) -> Any:
     function.__qualname__ += f"_{_imports_digest(function.__module__):08x}"
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return compiled
 
 
