@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import warpcluster as wc
 from warpcluster.data.arrays import to_host
 
 RTOL = {np.float64: 1e-12, np.float32: 1e-5}
@@ -125,3 +126,26 @@ def test_bounds_hold_through_a_fit(target, dtype, rng, n, d, k, rounded):
                 centers[run, cluster] = X[0, labels[run] == cluster].mean(axis=0)
         centers[:, step] = centers[:, -step - 1] if step % 2 else X[0, costs.argmax(axis=1)]
         centers = centers.round() if rounded else centers
+
+
+@pytest.mark.only("numpy")
+@pytest.mark.parametrize("weighted", [False, True])
+def test_streamed_sums_are_those_of_the_held_costs(target, dtype, rng, weighted, monkeypatch):
+    X, caps = rng.normal(size=(2, 333, 2)).astype(dtype), rng.random((3, 333)).astype(dtype)
+    points, weights = X[OWNERS, :5], rng.random((2, 333)) if weighted else None
+
+    def seeds():
+        chosen = wc.kmeans_plusplus(
+            X[0], 20, sample_weight=weights[0] if weighted else None, random_state=0
+        )
+        return chosen[1]
+
+    with target.backend() as backend:
+        held = backend.capped_sums(
+            backend.point_costs(X, OWNERS, points), caps, OWNERS, weights, 32
+        )
+        expected = seeds()
+        monkeypatch.setattr("warpcluster.backends.cpu.vectors._HELD_BYTES", 0)
+        monkeypatch.setattr("warpcluster.backends.cpu.vectors._STREAMED_BYTES", 3000)
+        assert_array_equal(backend.streamed_sums(X, OWNERS, points, caps, weights, 32), held)
+    assert_array_equal(seeds(), expected)

@@ -69,6 +69,11 @@ class DTWGeometry:
         costs = backend.dtw_costs(centers, block.samples, pairs, self.averager.options)
         return backend.xp.reshape(costs, (*points.shape, len(block)))
 
+    def streamed_sums(
+        self, block: Block, owners: Indices, points: HostArray, caps: Array, tile: int
+    ) -> Array | None:
+        return None
+
     def assign(self, block: Block, partition: Partition) -> tuple[HostArray, HostArray]:
         if partition.labels is not None:
             labels = partition.labels[:, block.start : block.stop]

@@ -74,6 +74,11 @@ class Geometry(Protocol):
         A cost above its sample's in `caps`, (runs, n), may come back as that cap.
         """
 
+    def streamed_sums(
+        self, block: Block, owners: Indices, points: HostArray, caps: Array, tile: int
+    ) -> Array | None:
+        """Return each tile's sum of the capped costs, or None if it is quicker to hold `costs`."""
+
     def assign(self, block: Block, partition: Partition) -> tuple[Array, Array]:
         """Return each sample's label and cost, both (runs, n). Given labels cost nothing."""
 

@@ -124,8 +124,12 @@ class _Seeds:
 
     def weigh(self, block: Block, candidates: HostArray, pool: int) -> tuple[HostArray, Indices]:
         """Return what each tile would cost with each candidate added, and where the tiles start."""
-        closest = self._closest(block)
+        closest, starts = self._closest(block), np.arange(block.start, block.stop, self.tile)
         costs = block.state.pop("pools", {}).get(pool)
+        if costs is None and closest is not None:
+            sums = self.geometry.streamed_sums(block, self.owners, candidates, closest, self.tile)
+            if sums is not None:
+                return to_host(sums), starts
         if costs is None:
             costs = self.geometry.costs(block, self.owners, candidates, closest)
         closest = costs[:, 0, :] if closest is None else closest
@@ -134,7 +138,7 @@ class _Seeds:
         sums = block.backend.capped_sums(
             costs, closest, self.owners, block.device_weights, self.tile
         )
-        return to_host(sums), np.arange(block.start, block.stop, self.tile)
+        return to_host(sums), starts
 
     def locate(self, block: Block, starts: Indices, fractions: HostArray) -> Indices:
         """Return the sample at each fraction of the tile at each start; 0 if it is elsewhere."""

@@ -25,6 +25,12 @@ class VectorGeometry:
     def costs(self, block: Block, owners: Indices, points: HostArray, caps: Array = None) -> Array:
         return block.backend.point_costs(block.samples, owners, block.backend.asarray(points))
 
+    def streamed_sums(
+        self, block: Block, owners: Indices, points: HostArray, caps: Array, tile: int
+    ) -> Array | None:
+        given = block.backend.asarray(points), caps, block.device_weights, tile
+        return block.backend.streamed_sums(block.samples, owners, *given)
+
     def assign(self, block: Block, partition: Partition) -> tuple[Array, Array]:
         backend = block.backend
         if partition.labels is not None:

@@ -1,7 +1,9 @@
 """The primitives of k-means on vectors on the CPU."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,8 +15,11 @@ from warpcluster.backends.cpu.simd import aligned, lanes_of
 from warpcluster.backends.cpu.tiles import sum_tiles
 from warpcluster.backends.portable.workspace import ArrayWorkspace
 from warpcluster.data.arrays import Array, HostArray, Indices
+from warpcluster.data.slicing import slices
 
 _NO_WEIGHTS = np.empty((0, 0))
+#: More costs than the first leave the cache before they are summed; a piece of the second does not.
+_HELD_BYTES, _STREAMED_BYTES = 1 << 25, 1 << 22
 
 
 @dataclass
@@ -95,6 +100,26 @@ class CpuVectors(ArrayWorkspace):
             threads.shares(runs * sums.shape[2], 0.3 * t * tile, self.n_jobs),
             self.n_jobs,
         )
+        return sums
+
+    def streamed_sums(
+        self, X: Array, owners: Indices, points: Array, caps: Array, weights: Array, tile: int
+    ) -> Array | None:
+        (runs, t, d), n, only = points.shape, X.shape[1], np.zeros(1, np.int64)
+        if 2 * d >= t or t * n * X.itemsize < _HELD_BYTES:
+            return None
+        sums, serial = np.empty((runs, t, -(-n // tile))), copy(self)
+        serial.n_jobs = 1
+
+        def task(piece: tuple[int, slice]) -> None:
+            run, tiles = piece
+            rows, owner = slice(tiles.start * tile, tiles.stop * tile), owners[run]
+            costs = serial.point_costs(X[None, owner, rows], only, points[None, run])
+            some = None if weights is None else weights[None, owner, rows]
+            sums[run, :, tiles] = serial.capped_sums(costs, caps[None, run, rows], only, some, tile)
+
+        pieces = slices(sums.shape[2], _STREAMED_BYTES // (t * tile * X.itemsize))
+        threads.run(task, list(product(range(runs), pieces)), self.n_jobs)
         return sums
 
     def _over_panels(

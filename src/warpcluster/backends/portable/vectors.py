@@ -78,6 +78,11 @@ class PortableVectors(ArrayWorkspace):
             parts.append(self._pairwise_sum(tiles))
         return xp.concat(parts, axis=2)
 
+    def streamed_sums(
+        self, X: Array, owners: Indices, points: Array, caps: Array, weights: Array, tile: int
+    ) -> Array | None:
+        return None
+
     def _pairwise_sum(self, values: Array) -> Array:
         """Sum the last axis by halving it. The order of `xp.sum` may depend on the other axes."""
         while (size := values.shape[-1]) > 1:

@@ -62,3 +62,11 @@ class VectorPrimitives(Protocol):
 
         `costs` is (runs, t, n) and `caps` is (runs, n), of the same dtype.
         """
+
+    def streamed_sums(
+        self, X: Array, owners: Indices, points: Array, caps: Array, weights: Array, tile: int
+    ) -> Array | None:
+        """Return the `capped_sums` of the `point_costs`, to the bit, without holding the costs.
+
+        Return None unless that, and computing one point's again, is quicker than holding them.
+        """
