@@ -10,6 +10,9 @@ import numpy as np
 
 from warpcluster.data.arrays import Array, HostArray, Indices
 
+#: So many points stay in a CPU's cache. More are too slow to fetch out of order.
+_CACHED = 1 << 18
+
 
 def condensed_index(i: Any, j: Any, n: int) -> Any:
     """Return the place of pair i < j in SciPy's condensed order, for Python or int64 indices."""
@@ -194,6 +197,10 @@ def _plan_list(
         buckets = list(
             zip(starts.tolist(), [*starts[1:].tolist(), len(order)], *longest, strict=True)
         )
+    elif pairs.guesses is not None and multiple > 1 and pairs.count * buckets[0][3] <= _CACHED:
+        # Lanes leave out only the cells that the costliest of them can.
+        order = np.argsort(pairs.guesses)
+        rows, cols = rows[order], cols[order]
     for start, stop, height, width in buckets:
         size = _round(capacity(height, width), multiple)
         for at in range(start, stop, size):
