@@ -275,7 +275,7 @@ def align(
     at, diagonal = _lay_out(scratch, size[0], size[1], channels), crossing[3]
     for first in range(0, len(cols), W):
         count = min(W, len(cols) - first)
-        _interleave(scratch, at.b, b, b_offsets, cols, first, count, count < 0, state, _WIDTH)
+        _interleave(scratch, at.b, b, b_offsets, cols, first, count, False, state, _WIDTH)
         repeated = True
         top, bottom = 0, first + count - 1 if diagonal else len(rows)
         if listed:

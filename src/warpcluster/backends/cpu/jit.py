@@ -14,6 +14,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.types import unliteral
 
 from warpcluster.data.arrays import HostArray
 
@@ -56,14 +57,18 @@ def kernel(function: Callable[..., Any]) -> Any:
     return compiled
 
 
-def inner(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+def inner(function: Callable[..., Any], **options: bool) -> Any:
+    """Compile a function that only kernels call: once for its types, not again for each constant
+    that it is given."""
+    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS, **options)(function)
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: template(tuple(map(unliteral, args)), kws)
+    return compiled
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a function that only kernels call, into each of its callers."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return inner(function, forceinline=True)
 
 
 def frozen(array: HostArray) -> HostArray:
