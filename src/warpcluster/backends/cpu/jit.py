@@ -14,7 +14,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 
 from warpcluster.data.arrays import HostArray
 
