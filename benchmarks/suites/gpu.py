@@ -34,6 +34,11 @@ LINKAGE_SHAPE = (50_000, 16)
 CEILING_SIDE = 8192
 
 
+def require_gpu():
+    if reason := cuda.why_unusable():
+        raise Unavailable(reason.rstrip("."))
+
+
 def finished(call):
     """Return `call`, followed by a wait for the device."""
     import cupy
@@ -157,8 +162,7 @@ def linkage_row(rng, method):
 
 
 def rows(seed):
-    if reason := cuda.why_unusable():
-        raise Unavailable(reason.rstrip("."))
+    require_gpu()
     rng = np.random.default_rng(seed)
     bandwidth, rate = ceilings(rng)
     yield Row(f"{cuda.describe_gpus()[0]}: a copy", bandwidth / 1e9, unit=" GB/s")

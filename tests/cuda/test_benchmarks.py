@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import harness
-from benchmarks.suites import gpu
+from benchmarks.suites import gpu, gpu_wide
 
 
 @pytest.mark.only("cuda-emulated")
@@ -21,3 +21,10 @@ def test_the_gpu_suite_at_toy_sizes(target, monkeypatch):
     }.items():
         monkeypatch.setattr(gpu, name, size)
     assert len([row.markdown() for row in gpu.rows(0)]) == 12
+
+
+@pytest.mark.only("cuda-emulated")
+def test_the_wide_gpu_suite_at_toy_sizes(target, monkeypatch):
+    monkeypatch.setattr(gpu_wide, "SCALE", 1e-4)
+    for _, call, agree in gpu_wide.cases(0):
+        agree(call(device="cuda"), call(device="cpu"))
