@@ -1,14 +1,14 @@
 """Pairwise distances on a GPU."""
 
 from warpcluster.backends.clusters import members_by_label
-from warpcluster.backends.cuda.launch import blocks_for, kernel
+from warpcluster.backends.cuda.launch import WARP, blocks_for, kernel
 from warpcluster.backends.cuda.workspace import CupyWorkspace
 from warpcluster.data.arrays import Array, Indices
 from warpcluster.data.matrices import samples_in
 
 #: As in distances.cuh: the threads along a side of a block, and the distances along its tile.
 SIDE, TILE = 16, 64
-_SUM_THREADS = 128
+_ROWS_PER_WARP = 512
 
 
 class CudaDistances(CupyWorkspace):
@@ -36,9 +36,9 @@ class CudaDistances(CupyWorkspace):
         sums = self.xp.empty((k, block.shape[1]), dtype=self.xp.float64)
         members, offsets = map(self.asarray, members_by_label(labels, k))
         kernel("distances", "label_sums", block.dtype)(
-            blocks_for(sums.size, _SUM_THREADS),
-            _SUM_THREADS,
-            *(block, block.shape[1], members, offsets, k, sums),
+            k * blocks_for(block.shape[1], WARP),
+            WARP * min(WARP, blocks_for(block.shape[0], _ROWS_PER_WARP)),
+            *(block, block.shape[1], members, offsets, sums),
         )
         return sums
 

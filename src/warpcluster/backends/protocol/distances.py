@@ -33,8 +33,8 @@ class DistancePrimitives(Protocol):
     def label_sums(self, block: Array, labels: Indices, k: int) -> Array:
         """Add up the rows of `block`, (n, r), by label: float64, of shape (k, r).
 
-        `labels` has shape (labellings, n), and no two labellings share a label. Rows are added
-        in order, so a column's sums do not depend on the other columns.
+        `labels` has shape (labellings, n), and no two labellings share a label. A column's sums
+        do not depend on the other columns, nor a label's on the other labels.
         """
 
     def distance_sums(self, A: Array, B: Array, metric: str, labels: Indices, k: int) -> Array:

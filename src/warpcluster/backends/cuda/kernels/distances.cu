@@ -42,16 +42,24 @@ __global__ void __launch_bounds__(256) gather(
     out[p * width + q] = i == j ? T(0) : matrix[at];
 }
 
-// A thread adds one label's rows of one column, in order.
+// A block takes one label and a warp's width of columns. Its warps take the members in turn, and
+// their sums are added in order.
 template <typename T>
-__global__ void __launch_bounds__(128) label_sums(
+__global__ void __launch_bounds__(1024) label_sums(
     const T* __restrict__ block, long long width, const long long* __restrict__ members,
-    const long long* __restrict__ offsets, long long k, double* __restrict__ sums) {
-    const long long label = thread_index() / width, column = thread_index() % width;
-    if (label >= k) return;
+    const long long* __restrict__ offsets, double* __restrict__ sums) {
+    __shared__ double parts[WARP][WARP];
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP, warps = blockDim.x / WARP;
+    const long long across = (width + WARP - 1) / WARP, label = blockIdx.x / across;
+    const long long column = blockIdx.x % across * WARP + lane;
+    const T* const own = block + min(column, width - 1);
     double sum = 0;
 #pragma unroll 8
-    for (long long p = offsets[label]; p < offsets[label + 1]; ++p)
-        sum += block[members[p] * width + column];
-    sums[thread_index()] = sum;
+    for (long long p = offsets[label] + warp; p < offsets[label + 1]; p += warps)
+        sum += own[members[p] * width];
+    parts[warp][lane] = sum;
+    __syncthreads();
+    if (warp > 0 || column >= width) return;
+    for (int other = 1; other < warps; ++other) sum += parts[other][lane];
+    sums[label * width + column] = sum;
 }
