@@ -51,9 +51,20 @@ def test_close_calls_are_settled_directly(target, dtype, rng, d, far, scale):
 
 @pytest.mark.only("cuda-emulated")
 def test_trusting_the_screen_is_caught(target, rng, monkeypatch):
-    monkeypatch.setattr(vectors, "kernel", tampered("T(2.25) * error", "0 * error"))
+    monkeypatch.setattr(vectors, "kernel", tampered("2 * error", "0 * error"))
     with pytest.raises(AssertionError, match="not equal"):
         test_close_calls_are_settled_directly(target, np.float32, rng, 17, 1e3, 1)
+
+
+@pytest.mark.only("cuda-emulated")
+def test_a_centre_on_an_outlier_makes_no_close_calls(target, rng, monkeypatch):
+    X, centers = rng.normal(size=(2, 40, 768)), rng.normal(size=(2, 20, 768)) / 10
+    centers[:, 4] = 1
+    X, centers = X.astype(np.float32), centers.astype(np.float32)
+    monkeypatch.setattr(vectors, "kernel", tampered("cost = least, label", "cost = -1, label"))
+    with target.backend() as backend:
+        costs = to_host(backend.nearest_centers(target.array(X), OWNERS, target.array(centers))[1])
+    assert np.count_nonzero(costs < 0) <= 2
 
 
 @pytest.mark.parametrize(("d", "k"), [(2, 70), (16, 33), (17, 5), (129, 3)])

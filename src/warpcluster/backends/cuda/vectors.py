@@ -111,18 +111,28 @@ class CudaVectors(CupyWorkspace):
     ) -> None:
         xp, dtype, n, (runs, k, d) = self.xp, X.dtype, X.shape[1], centers.shape
         wide_d, wide_k = blocks_for(d, _SLAB) * _SLAB, blocks_for(k, _PANEL) * _PANEL
-        origins, panels, norms = (
-            xp.empty((runs, size), dtype=dtype) for size in (d, wide_k * wide_d, wide_k)
+        origins, panels, norms, radii = (
+            xp.empty((runs, size), dtype=dtype) for size in (d, wide_k * wide_d, wide_k, k)
         )
-        widest, shifted = xp.zeros(runs, dtype=xp.uint64), (wide_d, wide_k, origins, panels, norms)
+        shifted, errors = (wide_d, wide_k, origins, panels, norms), _screen_errors(dtype, d)
         shift = kernel("many_features", "shift_centers", dtype)
-        shift(runs * wide_k * WARP // _THREADS, _THREADS, centers, d, k, *shifted, widest)
+        shift(runs * wide_k * WARP // _THREADS, _THREADS, centers, d, k, *shifted, radii, errors[0])
 
         rows = 32 // dtype.itemsize
         screen = kernel("many_features", "screen", dtype, rows)
         screen(runs * blocks_for(n, 16 * rows), _THREADS, X, owners, n, d, *shifted, labels, costs)
 
-        bounds = origins, widest, np.finfo(dtype).eps / 2, np.finfo(dtype).tiny
         confirm = kernel("many_features", "confirm", dtype)
         grid = runs * blocks_for(n, _DIRECT_BLOCK_SAMPLES)
-        confirm(grid, _THREADS, X, owners, centers, n, d, k, *bounds, labels, costs)
+        confirm(grid, _THREADS, X, owners, centers, n, d, k, radii, *errors, labels, costs)
+
+
+def _screen_errors(dtype: np.dtype[Any], d: int) -> tuple[float, float, float]:
+    """Return the `center_error`, the `sample_error` and the `underflow` of many_features.cu.
+
+    A score is rounded by at most `score` |c| (|c| + 2 |x|); the shift and a direct cost, by
+    `direct` (|c| + |x|)^2. Then 2 |c| |x| <= 4 |c|^2 + |x|^2 / 4, which suits short centres.
+    """
+    roundoff = 1.125 * float(np.finfo(dtype).eps) / 2  # with room for the terms of second order
+    score, direct = roundoff * (d + d / WARP + 10), roundoff * (d / 8 + 16)
+    return 5 * (score + direct), (score + 5 * direct) / 4, 5 * d * float(np.finfo(dtype).tiny)

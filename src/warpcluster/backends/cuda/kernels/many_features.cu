@@ -3,6 +3,9 @@
 // |c|^2 - 2 x.c takes one instruction a feature where a direct difference takes two, but it cancels.
 // So it only proposes a centre, with its lead over the second best. Where that lead is within what
 // rounding can explain, all centres are measured directly. The answer is always the direct one.
+//
+// Rounding moves a score by at most `center_error` |c|^2 + `sample_error` |x|^2. Each score is lowered
+// by the first term, so that only the winner's norm counts: one far centre casts no doubt on the rest.
 #include "common.cuh"
 
 constexpr int THREADS = 128;
@@ -37,11 +40,11 @@ __global__ void direct_costs(const T* __restrict__ X, const long long* __restric
 
 // Moves the origin among the centres, where less cancels, and lays -2c out for `screen`: `panels`
 // is (runs, wide_k / PANEL, wide_d, PANEL), padded with centres of infinite norm and with zeros.
-// `widest` starts at 0 and gets the bits of each run's greatest norm. A warp takes a centre.
+// `norms` are squared and lowered; `radii` are neither. A warp takes a centre.
 template <typename T>
 __global__ void shift_centers(const T* __restrict__ centers, int d, int k, int wide_d, int wide_k,
                               T* __restrict__ origins, T* __restrict__ panels,
-                              T* __restrict__ norms, unsigned long long* widest) {
+                              T* __restrict__ norms, T* __restrict__ radii, T center_error) {
     const long long place = thread_index() / WARP, run = place / wide_k;
     const int c = place % wide_k, some = min(k, 16);
     const T* const own = centers + run * k * d;
@@ -59,8 +62,8 @@ __global__ void shift_centers(const T* __restrict__ centers, int d, int k, int w
     }
     norm = sum_lanes<WARP>(norm);
     if (threadIdx.x % WARP) return;
-    norms[place] = c < k ? norm : infinity<T>();
-    atomicMax(widest + run, (unsigned long long)__double_as_longlong(norm));
+    norms[place] = c < k ? norm - center_error * norm : infinity<T>();
+    if (c < k) radii[run * k + c] = sqrt(norm);
 }
 
 // The two lowest scores seen, and whose the lowest is.
@@ -157,12 +160,12 @@ screen(const T* __restrict__ X, const long long* __restrict__ owners, long long 
 }
 
 // Turns the leads that `screen` left in `costs` into direct costs, and settles the close calls.
-// `rounding` is the unit roundoff and `tiny` the least normal number.
+// `underflow` bounds what a score and a cost can lose to numbers too small to hold.
 template <typename T>
 __global__ void confirm(const T* __restrict__ X, const long long* __restrict__ owners,
                         const T* __restrict__ centers, long long n, int d, int k,
-                        const T* __restrict__ origins, const unsigned long long* __restrict__ widest,
-                        T rounding, T tiny, int* labels, T* costs) {
+                        const T* __restrict__ radii, T center_error, T sample_error, T underflow,
+                        int* labels, T* costs) {
     const unsigned blocks = (n + THREADS / TEAM - 1) / (THREADS / TEAM);
     const long long run = blockIdx.x / blocks;
     const long long i = ((long long)(blockIdx.x % blocks) * THREADS + threadIdx.x) / TEAM;
@@ -172,13 +175,9 @@ __global__ void confirm(const T* __restrict__ X, const long long* __restrict__ o
     const T lead = i < n ? costs[run * n + i] : infinity<T>();
     T cost = direct_cost(x, own + (long long)label * d, d);
 
-    // From the origin, the sample is at `radius`, and no centre that could win is beyond `reach`.
-    // The terms bound the rounding of a score, and that of the shift and of a direct cost.
-    const T radius = sqrt(direct_cost(x, origins + run * d, d));
-    const T reach = fmin(sqrt(T(__longlong_as_double(widest[run]))), radius + sqrt(cost));
-    const T error = rounding * (d + d / WARP + 8) * reach * (reach + 2 * radius) +
-                    rounding * (d / TEAM + 12) * (radius + reach) * (radius + reach) + tiny * 4 * d;
-    const bool close = !(lead > T(2.25) * error);
+    const T radius = radii[run * k + label], reach = radius + sqrt(cost);  // no less than |x|
+    const T error = center_error * radius * radius + sample_error * reach * reach + underflow;
+    const bool close = !(lead > 2 * error);
 
     const int lane = threadIdx.x % WARP, team = lane / TEAM;
     for (unsigned open = __ballot_sync(ALL_LANES, close && i < n && lane % TEAM == 0); open;
