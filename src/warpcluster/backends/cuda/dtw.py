@@ -35,22 +35,22 @@ _TABLE_BYTES, _EDGE_BYTES, _MOVE_BYTES = 1 << 27, 1 << 28, 1 << 31
 
 class CudaDTW(CupyWorkspace):
     def dtw_costs(self, a: Series, b: Series, pairs: Pairs, options: DTWOptions) -> Array:
-        costs = self.xp.empty(pairs.count, dtype=a.dtype)
+        costs, values = self.xp.empty(pairs.count, dtype=a.dtype), self._readable(a, b)
         for table, job in self._tables(a, b, pairs, options, costs, record=False):
             count = len(table)
             if job.band and job.band <= NARROW_BAND and a.channels <= REGISTER_CHANNELS:
                 narrow = kernel("dtw_narrow", "dtw_narrow", a.dtype, a.channels, options.root)
                 grid = blocks_for(count, _THREADS)
-                narrow(grid, _THREADS, a.values, b.values, table, count, options.radius, costs)
+                narrow(grid, _THREADS, *values, table, count, options.radius, costs)
             else:
-                self._sweep(a, b, table, job, self._layout(job, count), options, costs)
+                self._sweep(values, table, job, self._layout(job, count), options, costs)
         return costs
 
     def dtw_spans(
         self, a: Series, b: Series, pairs: PairList, options: DTWOptions
     ) -> tuple[Array, Array]:
         xp, starts = self.xp, offsets_of(a.lengths[pairs.rows])
-        costs = xp.empty(pairs.count, dtype=a.dtype)
+        costs, values = xp.empty(pairs.count, dtype=a.dtype), self._readable(a, b)
         spans, span_starts = xp.empty((int(starts[-1]), 2), dtype=xp.int32), self.asarray(starts)
         room = min(self.budget // 2, _MOVE_BYTES) // 8
         for table, job in self._tables(a, b, pairs, options, costs, record=True):
@@ -62,7 +62,7 @@ class CudaDTW(CupyWorkspace):
             backtrack = kernel("dtw_wavefront", "backtrack", layout.columns, layout.rows)
             for start in range(0, len(table), teams * layout.team_pairs):
                 part = table[start : start + teams * layout.team_pairs]
-                self._sweep(a, b, part, job, layout, options, costs, moves)
+                self._sweep(values, part, job, layout, options, costs, moves)
                 backtrack(
                     *(blocks_for(len(part), _THREADS), _THREADS, part, len(part), options.radius),
                     *(layout.lanes, moves, layout.tiles, layout.steps, span_starts, spans),
@@ -106,6 +106,18 @@ class CudaDTW(CupyWorkspace):
         )
         return total
 
+    def _readable(self, *sides: Series) -> list[Array]:
+        """Return the values of each side as the kernels read them: see dtw.cuh."""
+        if sides[0].channels <= REGISTER_CHANNELS:
+            return [x.values for x in sides]
+        planes = [
+            self.xp.empty((len(x.values) + 4 * len(x), x.channels), dtype=x.dtype) for x in sides
+        ]
+        for x, out in zip(sides, planes, strict=True):
+            copy = kernel("dtw_pairs", "to_planes", x.dtype)
+            copy(len(x), _THREADS, x.values, x.device_offsets, x.channels, out)
+        return planes
+
     def _upload(self, *indices: Indices) -> list[Array]:
         """Copy several arrays in one transfer: a small one costs as much as a launch."""
         joined = self.asarray(np.concatenate(indices, dtype=np.int64))
@@ -143,7 +155,7 @@ class CudaDTW(CupyWorkspace):
         kernel("dtw_pairs", "list_pairs", a.dtype)(
             *(blocks_for(count, _THREADS), _THREADS, a.device_offsets, b.device_offsets),
             *(rows, cols, places, len(patch.cols), patch.diagonal, isinstance(pairs, Triangle), m),
-            *(needed, n_needed, count, table, costs),
+            *(needed, n_needed, a.channels > REGISTER_CHANNELS, count, table, costs),
         )
         return table
 
@@ -152,8 +164,7 @@ class CudaDTW(CupyWorkspace):
 
     def _sweep(
         self,
-        a: Series,
-        b: Series,
+        values: list[Array],
         table: Array,
         job: Job,
         layout: Layout,
@@ -166,11 +177,11 @@ class CudaDTW(CupyWorkspace):
         block_values = block_pairs * layout.slabs * layout.rows
         if block_values:
             # A smaller grid, whose blocks take several turns, needs fewer columns between tiles.
-            room = min(self.budget // 4, _EDGE_BYTES) // (block_values * a.dtype.itemsize)
+            room = min(self.budget // 4, _EDGE_BYTES) // (block_values * job.dtype.itemsize)
             blocks = min(blocks, max(room, 1))
-        edges = self.xp.empty(blocks * block_values, dtype=a.dtype)
+        edges = self.xp.empty(blocks * block_values, dtype=job.dtype)
         job.kernel(layout)(
-            *(blocks, layout.threads, a.values, b.values, a.channels, table, len(table)),
+            *(blocks, layout.threads, *values, job.channels, table, len(table)),
             *(options.radius, costs, layout.lanes, edges, layout.slabs),
             *(moves, layout.tiles, layout.steps),
         )

@@ -8,6 +8,14 @@ struct Pair {
     int n, m;         // the lengths: `a` runs down the rows, `b` along the columns
 };
 
+// A series of many channels is read from a copy in planes: one for each channel, padded at the front
+// to whole fours of steps. Neighbouring lanes then read neighbouring fours.
+__device__ __forceinline__ int fours_in(int length) { return (length + 3) / 4; }
+// The first step of a series in that copy, which has room for 4 more steps a series.
+__device__ __forceinline__ long long start_in_planes(long long offset, long long series) {
+    return (offset / 4 + series) * 4;
+}
+
 // The least and the greatest j - i of a cell.
 struct Band {
     int low, high;

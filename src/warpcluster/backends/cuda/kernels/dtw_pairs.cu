@@ -1,4 +1,4 @@
-// Spells a patch out as a table of pairs, so that no other kernel needs to know its shape.
+// What the DTW kernels read: a patch as a table of pairs, whatever its shape, and series in planes.
 #include "dtw.cuh"
 
 // With `places`, pair p is rows[p] against cols[p]. Otherwise the patch is every row against every
@@ -7,16 +7,21 @@
 //
 // With `needed`, the table starts as zeros. Pairs that are not needed cost infinity, and the others
 // go to the front, so that warps stay full. Their order changes no result.
+//
+// Neighbours in the table share the series that is read most: the rows, or in `planes` the columns.
 template <typename T>
 __global__ void list_pairs(const long long* __restrict__ a_offsets,
                            const long long* __restrict__ b_offsets,
                            const long long* __restrict__ rows, const long long* __restrict__ cols,
                            const long long* __restrict__ places, int n_cols, bool diagonal,
                            bool triangle, long long m, const bool* __restrict__ needed,
-                           int* n_needed, int count, long long* table, T* costs) {
+                           int* n_needed, bool planes, int count, long long* table, T* costs) {
     if (thread_index() >= count) return;
     int p = thread_index();
-    const int down = p / n_cols, across = p % n_cols;
+    const int n_rows = count / n_cols;
+    const bool by_column = planes && p < n_rows * n_cols;
+    const int down = by_column ? p % n_rows : p / n_cols;
+    const int across = by_column ? p / n_rows : p % n_cols;
     // Each series of a diagonal patch meets those that follow it, round a circle, halfway.
     const long long i = rows[places ? p : diagonal ? (across + down + 1) % n_cols : down];
     const long long j = cols[across];
@@ -32,6 +37,20 @@ __global__ void list_pairs(const long long* __restrict__ a_offsets,
         p = atomicAdd(n_needed, 1);
     }
     const long long a = a_offsets[i], b = b_offsets[j];
-    reinterpret_cast<Pair*>(table)[p] =
-        {a, b, place, int(a_offsets[i + 1] - a), int(b_offsets[j + 1] - b)};
+    reinterpret_cast<Pair*>(table)[p] = {
+        planes ? start_in_planes(a, i) : a, planes ? start_in_planes(b, j) : b, place,
+        int(a_offsets[i + 1] - a), int(b_offsets[j + 1] - b)};
+}
+
+// A block copies a series.
+template <typename T>
+__global__ void to_planes(const T* __restrict__ values, const long long* __restrict__ offsets,
+                          int channels, T* __restrict__ planes) {
+    const long long start = offsets[blockIdx.x];
+    const int length = offsets[blockIdx.x + 1] - start, padded = 4 * fours_in(length);
+    T* const own = planes + start_in_planes(start, blockIdx.x) * channels;
+    for (long long at = threadIdx.x; at < (long long)padded * channels; at += blockDim.x) {
+        const int step = at % padded - (padded - length);
+        own[at] = step < 0 ? T(0) : values[(start + step) * channels + at / padded];
+    }
 }

@@ -47,11 +47,11 @@ __device__ __forceinline__ unsigned push_less(unsigned bits, double x, double y)
 }
 
 // The step costs of a lane's R x C cells, with its columns of `b` in registers. The loads take the
-// address of the first step, its index and the series' length.
+// address of the first step (in planes, of the series), its index and the series' length.
 template <typename T, int D, bool ROOT, int C, int R> struct Steps {
     T across[C][D], down[R][D];
 
-    __device__ void load_columns(const T* b, int first, int m, int) {
+    __device__ void load_columns(const T* b, int first, int m) {
 #pragma unroll
         for (int c = 0; c < C; ++c) load_step(across[c], b + c * D, first + c, m);
     }
@@ -63,32 +63,40 @@ template <typename T, int D, bool ROOT, int C, int R> struct Steps {
 };
 
 // For any number of channels the columns do not fit. The squares are summed as in a matrix
-// product instead, with R + C loads for R x C differences.
+// product instead, from series in planes, with a load for each four rows or columns.
 template <typename T, bool ROOT, int C, int R> struct Steps<T, 0, ROOT, C, R> {
-    const T* columns[C];
-    int first_column;
+    static_assert(R == 4 && C % 4 == 0, "rows and columns are whole fours, counted from the end");
+    using Four = Pack<T, 4>;
+    const Four* columns[C / 4];
+    int first_column, column_pitch;
     T squares[R][C];
 
-    __device__ void load_columns(const T* b, int first, int, int channels) {
-        first_column = first;
+    // The four from step `first` on in a series' first plane, or the nearest that exists.
+    __device__ static const Four* four_at(const T* series, int first, int length) {
+        const int fours = fours_in(length), four = fours - (length - first) / 4;
+        return reinterpret_cast<const Four*>(series) + max(min(four, fours - 1), 0);
+    }
+    __device__ void load_columns(const T* b, int first, int m) {
+        first_column = first, column_pitch = fours_in(m);
 #pragma unroll
-        for (int c = 0; c < C; ++c) columns[c] = b + (long long)max(c, -first) * channels;
+        for (int c = 0; c < C; c += 4) columns[c / 4] = four_at(b, first + c, m);
     }
     __device__ void load_rows(const T* a, int first, int n, int channels) {
-        const T* rows[R];
+        const Four* rows = four_at(a, first, n);
 #pragma unroll
-        for (int r = 0; r < R; ++r) {
-            rows[r] = a + (long long)max(min(r, n - 1 - first), -first) * channels;
-#pragma unroll
-            for (int c = 0; c < C; ++c) squares[r][c] = 0;
-        }
+        for (int p = 0; p < R * C; ++p) squares[p / C][p % C] = 0;
 #pragma unroll 2
-        for (int k = 0; k < channels; ++k) {
+        for (int k = 0; k < channels; ++k, rows += fours_in(n)) {
+            const Four down = *rows;
 #pragma unroll
-            for (int r = 0; r < R; ++r)
+            for (int c = 0; c < C; c += 4) {
+                const Four across = columns[c / 4][(long long)k * column_pitch];
 #pragma unroll
-                for (int c = 0; c < C; ++c)
-                    squares[r][c] = add_square(squares[r][c], rows[r][k] - columns[c][k]);
+                for (int p = 0; p < 4 * R; ++p) {
+                    T& sum = squares[p / 4][c + p % 4];
+                    sum = add_square(sum, down.at[p / 4] - across.at[p % 4]);
+                }
+            }
         }
         if (first >= 0 && first_column >= 0) return;
 #pragma unroll
@@ -154,7 +162,7 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
             const int column = tile.left + lane * C;
             const int depth = warp_max(max(tile.bottom - tile.top + R, 0) / R);
             int row = tile.bottom + 1 - (depth + lane) * R;
-            const T* a = a_values + (pair.a + row) * stride;
+            const T* a = a_values + pair.a * stride + (long long)row * D;
 
             // The first lane reads the column left of the tile, where that lies in the band, and
             // the last lane writes over it for the next tile. With no band the ring never wraps,
@@ -169,7 +177,7 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
             const T corner = column <= 0 ? T(0) : inf;
 
             Steps<T, D, ROOT, C, R> steps;
-            steps.load_columns(b_values + (pair.b + column) * stride, column, pair.m, channels);
+            steps.load_columns(b_values + pair.b * stride + (long long)column * D, column, pair.m);
             T above[C], before = row <= 0 ? corner : inf;
             if (unsigned(row - R - first_read) < reads)
                 before = ring[(long long)((slab + 1) & wrap) * pitch + R - 1];
@@ -210,7 +218,7 @@ dtw_wavefront(const T* __restrict__ a_values, const T* __restrict__ b_values, in
                     out.at[r] = left;
                 }
                 if (row >= first_write) *reinterpret_cast<Pack<T, R>*>(edge) = out;
-                row += R, a += R * stride;
+                row += R, a += R * D;
                 edge = MODE == FULL ? edge - pitch : ring + (long long)(--slab & wrap) * pitch;
                 if constexpr (MODE == RECORDED) {
                     const long long sheet = (long long)turn * most_tiles + index;

@@ -85,6 +85,7 @@ template <typename T> struct Podium {
 
 // A block takes 16 x ROWS samples through every panel. Each thread keeps ROWS x 8 scores in
 // registers, as fours that are half a tile apart, so that reads of shared memory do not collide.
+// The next slab is on its way while this one is multiplied, and lands in the other buffer.
 // Variants: <float, 8>
 // Variants: <double, 4>
 template <typename T, int ROWS>
@@ -94,8 +95,9 @@ screen(const T* __restrict__ X, const long long* __restrict__ owners, long long 
        const T* __restrict__ norms, int* __restrict__ labels, T* __restrict__ leads) {
     using Four = Pack<T, 4>;
     constexpr int SAMPLES = 16 * ROWS, LOADERS = THREADS / SLAB;
-    __shared__ Four xs[SLAB][SAMPLES / 4 + 1];
-    __shared__ Four cs[SLAB * PANEL / 4];
+    constexpr int FOURS = SLAB * PANEL / 4;
+    __shared__ Four sample_slabs[2][SLAB][SAMPLES / 4 + 1];
+    __shared__ Four center_slabs[2][FOURS];
     const unsigned blocks = (n + SAMPLES - 1) / SAMPLES;
     const long long run = blockIdx.x / blocks, first = (long long)(blockIdx.x % blocks) * SAMPLES;
     const int across = threadIdx.x % 8, down = threadIdx.x / 8;
@@ -104,6 +106,22 @@ screen(const T* __restrict__ X, const long long* __restrict__ owners, long long 
     const T* const own = X + (owners[run] * n + first + loader) * d + feature;
     const Four* panel = reinterpret_cast<const Four*>(panels + run * wide_k * wide_d) + threadIdx.x;
 
+    T next_xs[SAMPLES / LOADERS], origin;
+    Four next_cs[FOURS / THREADS];
+    const auto fetch = [&](int slab) {
+        const int loads = slab + feature < d ? present - loader : 0;
+        origin = loads > 0 ? origins[run * d + slab + feature] : T(0);
+        const T* x = own + slab;
+#pragma unroll
+        for (int s = 0; s < SAMPLES; s += LOADERS, x += (long long)LOADERS * d)
+            next_xs[s / LOADERS] = s < loads ? *x : T(0);
+#pragma unroll
+        for (int at = 0; at < FOURS; at += THREADS) next_cs[at / THREADS] = panel[at];
+        panel += FOURS;
+    };
+
+    fetch(0);
+    int buffer = 0;
     Podium<T> podiums[ROWS];
     for (int start = 0; start < wide_k; start += PANEL) {
         T scores[ROWS][8];
@@ -114,17 +132,17 @@ screen(const T* __restrict__ X, const long long* __restrict__ owners, long long 
             for (int r = 0; r < ROWS; ++r) scores[r][c] = norm;
         }
 #pragma unroll 1
-        for (int slab = 0; slab < wide_d; slab += SLAB, panel += SLAB * PANEL / 4) {
-            const int loads = slab + feature < d ? present - loader : 0;
-            const T origin = loads > 0 ? origins[run * d + slab + feature] : T(0);
-            const T* x = own + slab;
-            __syncthreads();
+        for (int slab = 0; slab < wide_d; slab += SLAB, buffer ^= 1) {
+            auto& xs = sample_slabs[buffer];
+            auto& cs = center_slabs[buffer];
 #pragma unroll
-            for (int s = 0; s < SAMPLES; s += LOADERS, x += (long long)LOADERS * d)
-                xs[feature][s / 4 + loader / 4].at[loader % 4] = (s < loads ? *x : origin) - origin;
+            for (int s = 0; s < SAMPLES; s += LOADERS)
+                xs[feature][s / 4 + loader / 4].at[loader % 4] = next_xs[s / LOADERS] - origin;
 #pragma unroll
-            for (int at = 0; at < SLAB * PANEL / 4; at += THREADS) cs[at + threadIdx.x] = panel[at];
+            for (int at = 0; at < FOURS; at += THREADS) cs[at + threadIdx.x] = next_cs[at / THREADS];
             __syncthreads();
+            const bool last = slab + SLAB == wide_d;
+            if (!last || start + PANEL < wide_k) fetch(last ? 0 : slab + SLAB);
 #pragma unroll
             for (int f = 0; f < SLAB; ++f) {
                 const Four columns[2] = {cs[f * PANEL / 4 + across], cs[f * PANEL / 4 + 8 + across]};
