@@ -111,20 +111,23 @@ def torch(session):
     pytest(session, "tests/torch", extras=f"test,cuda{CUDA}" if CUDA else "test", workers="0")
 
 
-@nox.session(python=["3.11", "3.12", "3.13"], default=False)
+@nox.session(python=["3.12", "3.13", "3.14"], default=False)
 def pythons(session):
-    """The NumPy suite on each supported Python."""
-    pytest(session, "--backend=numpy")
+    """The NumPy and emulated CUDA suites, from the checkout, as a GPU host's Python runs them."""
+    extras = PROJECT["optional-dependencies"]
+    session.install(*PROJECT["dependencies"], *extras["test"], *extras["cuda-tools"])
+    session.env["PYTHONPATH"] = str(Path("src").resolve())
+    for backend in ("numpy", "cuda-emulated"):
+        session.run(
+            "python", "-m", "pytest", "-q", "-n", "2", "--backend", backend, *session.posargs
+        )
 
 
-@nox.session(python="3.11", default=False)
+@nox.session(default=False)
 def oldest(session):
     """The NumPy and Dask suites on the oldest versions that pyproject.toml allows."""
     wanted = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dask"]
-    # Those releases warn, or fail to import, beside the newest pyparsing and pytest.
-    session.install(
-        "-e", ".[test]", *(r.replace(">=", "==") for r in wanted), "pyparsing<3.3", "pytest<9"
-    )
+    session.install("-e", ".[test]", *(r.replace(">=", "==") for r in wanted))
     session.env.update(SCIPY_ARRAY_API="1", NUMBA_CACHE_DIR=session.create_tmp())
     session.run("python", "-m", "pytest", "-q", "-n", "2", *session.posargs)
     session.run("python", "-m", "pytest", "-q", "tests/dask", *session.posargs)

@@ -123,7 +123,7 @@ class DTWGeometry:
 
     def start(self, blocks: Blocks, partition: Partition) -> HostArray:
         """Return each cluster's longest member; an empty cluster gets the first sample."""
-        keys = np.max(blocks.map(self._longest, partition), axis=0).ravel()
+        keys = np.stack(blocks.map(self._longest, partition)).max(axis=0).ravel()
         indices = -keys % (1 << _INDEX_BITS)
         members = self.as_centers(blocks.take(np.zeros_like(indices), indices))
         return members.reshape(partition.centers.shape[:2])

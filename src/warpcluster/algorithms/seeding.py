@@ -69,7 +69,8 @@ def plusplus(
         chosen[:, :1] = _pick(blocks.weights[owners, None, :], draws[:, 0, :1])[0]
     indices, candidates = chosen[:, :1], centers_at(blocks, geometry, owners, chosen[:, :1])
     centers, taken = candidates.repeat(k, axis=1), np.zeros(indices.shape, bool)
-    seeds, pool, cost = _Seeds(geometry, owners, centers[:, :0], 0, runs, tile), 0, np.inf
+    seeds = _Seeds(geometry, owners, centers[:, :0], 0, runs, tile)
+    pool, cost = 0, np.full(len(owners), np.inf)
     with Progress(progress, "k-means++", k) as bar:
         for count in range(k):
             weighed = zip(*blocks.map(seeds.weigh, candidates, pool), strict=True)

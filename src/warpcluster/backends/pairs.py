@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise, product
 from math import isqrt
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class PairList:
         return len(self.rows)
 
 
-Pairs: TypeAlias = Rectangle | Triangle | PairList
+type Pairs = Rectangle | Triangle | PairList
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,7 +185,7 @@ def _plan_list(
         return
     rows, cols, order = pairs.rows, pairs.cols, np.arange(pairs.count)
     buckets = [(0, pairs.count, int(a_lengths.max()), int(b_lengths.max()))]
-    if buckets[0][2:] != (a_lengths.min(), b_lengths.min()):
+    if buckets[0][2:] != (int(a_lengths.min()), int(b_lengths.min())):
         heights, widths = a_lengths[rows], b_lengths[cols]
         bucket = np.searchsorted(edges, heights) * len(edges) + np.searchsorted(edges, widths)
         # Within a bucket, neighbours are as alike in both lengths as a sort can make them.

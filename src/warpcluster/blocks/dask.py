@@ -22,7 +22,7 @@ import numpy as np
 
 from warpcluster.backends.select import Placement
 from warpcluster.blocks.local import Demands, LocalBlocks
-from warpcluster.blocks.protocol import Blocks, Result
+from warpcluster.blocks.protocol import Blocks
 from warpcluster.blocks.sources import Profile, Source
 from warpcluster.data.arrays import Array, HostArray, Indices, to_host
 from warpcluster.data.series import check_channels, offsets_of
@@ -154,7 +154,7 @@ class DaskBlocks:
         #: For each worker, the numbers of its partitions and the future of its `_Share`.
         self._shares: dict[str, tuple[list[int], Any]] = {}
 
-    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+    def map[Result](self, function: Callable[..., Result], *args: Any) -> list[Result]:
         call = methodcaller("map", function, *args)
         return [result for results in self._run([call] * len(self._parts)) for result in results]
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from warpcluster.backends.protocol import Backend
-from warpcluster.blocks.protocol import Block, Result
+from warpcluster.blocks.protocol import Block
 from warpcluster.blocks.sources import Source
 from warpcluster.data.arrays import Array, HostArray, Indices, namespace, to_host
 
@@ -57,7 +57,7 @@ class LocalBlocks:
         self._block_bytes, self._kept_bytes, self._state_bytes = block, kept * share, state * share
         self._cut()
 
-    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+    def map[Result](self, function: Callable[..., Result], *args: Any) -> list[Result]:
         return self._patiently(lambda: [function(block, *args) for block in self._visit()])
 
     def sum(self, function: Callable[..., Array], *args: Any) -> HostArray:
@@ -118,7 +118,7 @@ class LocalBlocks:
             if at >= self._staying:
                 block.unload()
 
-    def _patiently(self, one_pass: Callable[[], Result]) -> Result:
+    def _patiently[Result](self, one_pass: Callable[[], Result]) -> Result:
         """Make a pass. If memory runs out, halve the blocks and what is kept, and make it again."""
         while True:
             try:

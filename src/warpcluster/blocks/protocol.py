@@ -4,12 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from warpcluster.backends.protocol import Backend
 from warpcluster.data.arrays import Array, HostArray, Indices
-
-Result = TypeVar("Result")
 
 
 def tile_size(n: int, n_clusters: int = 0) -> int:
@@ -61,7 +59,7 @@ class Blocks(Protocol):
     problems: int
     weights: HostArray | None
 
-    def map(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+    def map[Result](self, function: Callable[..., Result], *args: Any) -> list[Result]:
         """Return `function(block, *args)`, which is small and on the host, for each block."""
 
     def sum(self, function: Callable[..., Array], *args: Any) -> HostArray:

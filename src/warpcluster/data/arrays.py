@@ -5,22 +5,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from operator import attrgetter
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import array_api_compat as compat
 import numpy as np
 from numpy.typing import NDArray
 
 #: An array of any array API library, on any device.
-Array: TypeAlias = Any
+type Array = Any
 #: NumPy arrays, which are always on the host.
-HostArray: TypeAlias = NDArray[Any]
-Indices: TypeAlias = NDArray[np.int64]
+type HostArray = NDArray[Any]
+type Indices = NDArray[np.int64]
 
 FLOAT32, FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
 _NUMPY = (np.ndarray, np.generic)
 _DLPACK_CPU, _DLPACK_CUDA = 1, 2
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def namespace(x: Array) -> Any:
@@ -29,7 +28,7 @@ def namespace(x: Array) -> Any:
     return np if isinstance(x, np.ndarray) else compat.array_namespace(x)
 
 
-def on_own_gpu(function: _Function) -> _Function:
+def on_own_gpu[Function: Callable[..., Any]](function: Function) -> Function:
     """Run `function` on the GPU of its first CuPy argument, since CuPy computes on the current one.
 
     That argument may also be a list of arrays, or have one as its `values`. Whatever computes on

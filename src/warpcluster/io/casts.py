@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,20 +10,18 @@ import pyarrow as pa
 from warpcluster.backends.host import usable_cores
 from warpcluster.data.arrays import HostArray
 
-T = TypeVar("T")
-
 #: Threads are given about this many cells at a time.
 PIECE = 1 << 17
 
 
-def in_threads(work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
+def in_threads[T](work: Callable[[Any], T], items: Sequence[Any]) -> list[T]:
     if len(items) < 4:
         return list(map(work, items))
     with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(work, items))
 
 
-def by_pieces(work: Callable[[slice], T], total: int) -> list[T]:
+def by_pieces[T](work: Callable[[slice], T], total: int) -> list[T]:
     return in_threads(work, [slice(at, min(at + PIECE, total)) for at in range(0, total, PIECE)])
 
 

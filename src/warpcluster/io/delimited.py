@@ -5,7 +5,6 @@ import io
 import re
 from itertools import islice
 from mmap import mmap
-from typing import TypeAlias
 
 import chardet
 import numpy as np
@@ -20,7 +19,7 @@ from warpcluster.io.limits import MOST_COLUMNS, check_count
 from warpcluster.io.options import ReadOptions
 from warpcluster.io.sheet import Cells, Sheet, text_columns
 
-Bytes: TypeAlias = bytes | mmap
+type Bytes = bytes | mmap
 
 #: What spreadsheets save. A table has too little text to tell the rarer encodings apart.
 _ENCODINGS = (

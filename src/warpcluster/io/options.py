@@ -3,13 +3,12 @@
 import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from warpcluster.data.checks import check_choice, check_flag, check_integer
 from warpcluster.io.choices import DATE_ORDERS, LAYOUTS, MISSING, PERIODS
 
 #: Columns, by name or by position from 1: "lat,lon", ["lat", "lon"], 3 or the range "jan:dec".
-Selection: TypeAlias = str | int | Sequence[str | int] | None
+type Selection = str | int | Sequence[str | int] | None
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 

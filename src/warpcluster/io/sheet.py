@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, zip_longest
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,7 @@ from warpcluster.io.options import Selection
 from warpcluster.io.phrases import listed
 
 #: One column, as a PyArrow chunked array: strings, unless the file's format has types.
-Cells: TypeAlias = Any
+type Cells = Any
 
 _ROWS_AT_ONCE = 50_000
 

@@ -103,7 +103,7 @@ class Points(Scene):
 
     def __init__(self, X: Any, rows: Indices, columns: dict[int, str]) -> None:
         self._columns, names = list(columns), list(columns.values())
-        self._mean, self._axes = 0.0, np.eye(len(names), 2)
+        self._mean, self._axes = np.zeros(len(names)), np.eye(len(names), 2)
         sample = take(X, rows)
         if len(names) > 2:
             names = self._find_axes(to_host(sample)[:, self._columns].astype(np.float64))

@@ -12,15 +12,13 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain, islice
 from queue import SimpleQueue
-from typing import Generic, TypeVar
 
-Task = TypeVar("Task")
 _LEAST_TASK, _GREATEST_TASK = 1.5e5, 1e7  # nanoseconds
 #: A shorter job is done before a second thread has woken and fetched the data.
 _LEAST_JOB = 3e5
 
 
-class _Job(Generic[Task]):
+class _Job[Task]:
     def __init__(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
         self._work, self._tasks = work, iter(tasks)
         self._lock = threading.Lock()
@@ -89,7 +87,7 @@ def _pool(process: int) -> _Pool:
     return _Pool()
 
 
-def run(
+def run[Task](
     work: Callable[[Task], object], tasks: Iterable[Task], n_jobs: int, *, long: bool = False
 ) -> None:
     """Call `work` on each task, in no fixed order, on up to `n_jobs` threads.
