@@ -116,6 +116,24 @@ def test_help_imports_nothing_heavy():
     assert "numpy" not in done.stderr
 
 
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="needs lazy imports")
+@pytest.mark.parametrize("command", ["kmeans", "kmedoids"])
+def test_a_process_puts_off_scikit_learns_imports_and_gives_the_same_results(run, points, command):
+    for line in (
+        f"{command} points.csv -k 2..3 --zscore feature --truth kind --out result",
+        "predict result points.csv",
+    ):
+        done = subprocess.run(
+            [sys.executable, "-X", "importtime", *PROGRAM[1:], *line.split()],
+            capture_output=True,
+            text=True,
+            check=True,
+        )
+        assert done.stdout == run(line).out
+        assert "sklearn.utils" in done.stderr
+        assert "scipy.stats" not in done.stderr
+
+
 def test_a_closed_pipe_is_no_error(tmp_path, rng):
     np.save(tmp_path / "x.npy", rng.normal(size=(300, 2)))
     line = [*PROGRAM, "distances", tmp_path / "x.npy"]

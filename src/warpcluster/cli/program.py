@@ -65,6 +65,10 @@ def _set_up_process() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make many objects and no garbage; searching them takes a tenth of a short run.
     gc.set_threshold(1_000_000)
+    if sys.version_info >= (3, 15):
+        # scikit-learn's base classes import much of SciPy, which no command calls.
+        sys.set_lazy_imports_filter(lambda importer, *_: str(importer).startswith("sklearn."))
+        sys.set_lazy_imports("all")
 
 
 def _drop_output() -> None:
