@@ -211,7 +211,9 @@ def _pack_list(items: list[Any], name: str) -> Series:
     values = values if values.ndim == 2 else values[:, None]
     if not values.shape[1]:
         raise ValueError(f"The series of {name} have no channels.")
-    return Series(values, offsets_of([array.shape[0] for array in arrays]), Origin.of(items[0]))
+    # `len` takes half the time, but is not in the array API.
+    lengths = map(len, arrays) if isinstance(values, np.ndarray) else (a.shape[0] for a in arrays)
+    return Series(values, offsets_of(list(lengths)), Origin.of(items[0]))
 
 
 @on_own_gpu

@@ -69,25 +69,34 @@ def _interleave(
     repeated: bool,
     state: HostArray,
     slot: int,
-) -> None:
-    """Put series `which[first + lane]` in each lane, or `which[first]` in all if `repeated`."""
-    W, channels = lanes(scratch), values.shape[1]
-    for lane in range(count):
-        series = get(which, first if repeated else first + lane)
+) -> tuple[int, int]:
+    """Put series `which[first + lane]` in each lane, or `which[first]` in all if `repeated`.
+    Return the least and the greatest length."""
+    W, channels, least, greatest = lanes(scratch), values.shape[1], _FAR, 0
+    for lane in range(1 if repeated else count):
+        series = get(which, first + lane)
         start = get(offsets, series)
         length = get(offsets, series + 1) - start
-        put(state, lane * STATE + slot, length)
-        if not repeated:
-            for t in range(length * channels):
-                put(scratch, at + t * W + lane, get(values, start * channels + t))
-        elif lane == 0:
+        least, greatest = min(least, length), max(greatest, length)
+        if repeated:
             for t in range(length * channels):
                 store(scratch, at + t * W, load_splat(values, start * channels + t))
+            for each in range(W):
+                put(state, each * STATE + slot, length)
+        else:
+            for t in range(length * channels):
+                put(scratch, at + t * W + lane, get(values, start * channels + t))
+            put(state, lane * STATE + slot, length)
+    return least, greatest
 
 
 @inlined
-def _band(state: HostArray, lane: int, radius: int) -> tuple[int, int]:
-    excess = get(state, lane * STATE + _WIDTH) - get(state, lane * STATE + _HEIGHT)
+def _excess(state: HostArray, lane: int) -> int:
+    return get(state, lane * STATE + _WIDTH) - get(state, lane * STATE + _HEIGHT)
+
+
+@inlined
+def _band(excess: int, radius: int) -> tuple[int, int]:
     return min(excess, 0) - radius, max(excess, 0) + radius
 
 
@@ -100,7 +109,7 @@ def _build_walls(
     for entry in range(stop - first):
         store(scratch, at + entry * W, splat(scratch, 0))
     for lane in range(count):
-        lane_low, lane_high = _band(state, lane, radius)
+        lane_low, lane_high = _band(_excess(state, lane), radius)
         for offset in range(first, lane_low):
             put(scratch, at + (offset - first) * W + lane, np.inf)
         for offset in range(lane_high + 1, stop):
@@ -123,6 +132,7 @@ def _fill(
     at: Layout,
     state: HostArray,
     count: int,
+    lengths: tuple[int, int, int, int],
     channels: int,
     radius: int,
     root: bool,
@@ -131,17 +141,13 @@ def _fill(
 ) -> bool:
     """Compute a group, and leave its path costs at `at.costs`. If it is `capped` by what is
     there, a cost that reaches its cap leaves the cap. Return whether none did."""
-    W = lanes(scratch)
-    height = width = low = high = 0
-    shortest = narrowest = inner_high = _FAR
-    inner_low = -_FAR
-    for lane in range(count):
-        n, m = get(state, lane * STATE + _HEIGHT), get(state, lane * STATE + _WIDTH)
-        height, width = max(height, n), max(width, m)
-        shortest, narrowest = min(shortest, n), min(narrowest, m)
-        lane_low, lane_high = _band(state, lane, radius)
-        low, high = min(low, lane_low), max(high, lane_high)
-        inner_low, inner_high = max(inner_low, lane_low), min(inner_high, lane_high)
+    W, (shortest, height, narrowest, width) = lanes(scratch), lengths
+    least, most = narrowest - height, width - shortest  # of any lane's excess
+    if shortest < height:
+        least, most = most, least
+        for lane in range(count):
+            least, most = min(least, _excess(state, lane)), max(most, _excess(state, lane))
+    (low, inner_high), (inner_low, high) = _band(least, radius), _band(most, radius)
     if moves is None and low == high and shortest == height and channels == 1:
         store(scratch, at.costs, _along_diagonal(scratch, at, height, root))
         return True
@@ -166,7 +172,10 @@ def _fill(
         stop = sweep(
             scratch, at, channels, root, i, columns, limit, band, keep_from, moves, move_at, count
         )
-        if ending:
+        if ending and shortest == height and narrowest == width and not capped:
+            last_cell = (width - 1) * ROWS + height - 1 - i
+            store(scratch, at.costs, load(scratch, at.tails + last_cell * W))
+        elif ending:
             for lane in range(count):
                 row = get(state, lane * STATE + _HEIGHT) - 1 - i
                 if 0 <= row < ROWS:
@@ -275,7 +284,7 @@ def align(
     at, diagonal = _lay_out(scratch, size[0], size[1], channels), crossing[3]
     for first in range(0, len(cols), W):
         count = min(W, len(cols) - first)
-        _interleave(scratch, at.b, b, b_offsets, cols, first, count, False, state, _WIDTH)
+        widths = _interleave(scratch, at.b, b, b_offsets, cols, first, count, False, state, _WIDTH)
         repeated = True
         top, bottom = 0, first + count - 1 if diagonal else len(rows)
         if listed:
@@ -283,7 +292,10 @@ def align(
             for lane in range(count):
                 repeated &= get(rows, first + lane) == get(rows, first)
         for p in range(top, bottom):
-            _interleave(scratch, at.a, a, a_offsets, rows, p, count, repeated, state, _HEIGHT)
+            heights = _interleave(
+                scratch, at.a, a, a_offsets, rows, p, count, repeated, state, _HEIGHT
+            )
+            lengths = heights + widths
             i, capped, greatest = get(rows, p), given != NOTHING, 0.0
             for lane in range(count if capped else 0):
                 cap = get(costs, _place(i, cols, places, first + lane, crossing))
@@ -292,7 +304,7 @@ def align(
             if given == GUESSES:
                 store(scratch, at.costs, splat(scratch, _MARGIN * greatest))
             while (
-                not _fill(scratch, at, state, count, channels, radius, root, capped, moves)
+                not _fill(scratch, at, state, count, lengths, channels, radius, root, capped, moves)
                 and given == GUESSES
             ):
                 capped = False
