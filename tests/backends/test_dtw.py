@@ -166,3 +166,13 @@ def test_span_sums_give_a_dba_step_however_the_tiles_are_split(
         assert_allclose(rows[:, :-2] / rows[:, -2:-1], expected, rtol=1e-10)
         cost = weights[members] @ path_costs(A, B, labels[members], members, DTWOptions())
         assert_allclose(rows[:, -1], [cost] + [0] * (len(rows) - 1), rtol=RTOL[dtype])
+
+
+@pytest.mark.only("numpy")
+@pytest.mark.parametrize("n", [9, 21, 43])
+def test_a_small_triangle_of_long_series_is_half_of_their_square(target, dtype, rng, n):
+    X = pack([rng.normal(size=(length, 2)).astype(dtype) for length in rng.integers(129, 200, n)])
+    backend, options = target.backend(), DTWOptions()
+    square = backend.dtw_costs(X, X, Rectangle(n, n), options).reshape(n, n)
+    triangle = backend.dtw_costs(X, X, Triangle(n, n), options)
+    assert_array_equal(triangle, square[np.triu_indices(n, 1)])

@@ -35,6 +35,8 @@ _NO_PLACES = np.empty(0, np.int64)
 _NOT_CROSSED = (0, 0, 0, False)
 _NO_PATHS = (None, None, None)
 _SMALL = 1 << 13
+#: Pairs of so many cells take far longer to compute than to list and interleave one by one.
+_LISTED_CELLS = 1 << 14
 _SAFE_RANGES = {dtype: safe_range(dtype, 2 * _SMALL) for dtype in (FLOAT32, FLOAT64)}
 #: A patch, the bytes of its moves, and the row at which each of its paths starts.
 _PathTask = tuple[Patch, int, Indices]
@@ -201,7 +203,9 @@ def _align(
 ) -> None:
     rows, cols, size = patch.rows, patch.cols, (patch.height, patch.width)
     lanes, places, crossing = lanes_of(costs.dtype), _NO_PLACES, _NOT_CROSSED
-    if isinstance(pairs, PairList) or max(len(rows), len(cols)) < lanes:
+    # Crossing a small triangle leaves up to half of the lanes idle.
+    idle = patch.diagonal and len(rows) <= 4 * lanes and options.cells(*size) >= _LISTED_CELLS
+    if isinstance(pairs, PairList) or max(len(rows), len(cols)) < lanes or idle:
         rows, cols, places = map(np.ascontiguousarray, patch.listed(pairs))
     else:
         strides = (pairs.m, 1)
