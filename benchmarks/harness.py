@@ -15,6 +15,8 @@ from statistics import geometric_mean
 SECONDS_EACH = 0.6
 #: Idle BLAS and OpenMP threads spin for about this long, and would slow whatever is timed next.
 SETTLE_SECONDS = 0.15
+#: If both sides take less than this many seconds, each gets so many more turns.
+QUICK_SECONDS, MORE_TURNS = 2, 2
 
 
 class Unavailable(Exception):
@@ -43,6 +45,14 @@ def best_time(call):
         times.append(time.perf_counter() - start)
         spent += times[-1] * (len(times) > 1)
     return min(times), answer
+
+
+def in_turns(calls, times):
+    """Improve on the first `times` of quick calls, in turns, so that a shared host's slow spells
+    fall on all alike."""
+    for _ in range(MORE_TURNS if max(times) < QUICK_SECONDS else 0):
+        times = [min(best, best_time(call)[0]) for call, best in zip(calls, times, strict=True)]
+    return times
 
 
 class Outrun(BaseException):
@@ -119,19 +129,24 @@ class Race:
     def run(self):
         self.ours()
         seconds, answer = best_time(self.ours)
-        seconds /= self.units(answer)
-        times, quickest = {}, math.inf
+        times, units, quickest = {}, {}, math.inf
         for name, call in self.peers.items():
             with (
                 suppress(Outrun),
                 deadline(math.inf if name in self.reported else 2 * quickest + 2),
             ):
-                taken, theirs = best_time(call)
-                times[name] = taken / self.units(theirs)
+                times[name], theirs = best_time(call)
             if name in times:
                 self.agree(answer, theirs)
-                quickest = quickest if name in self.reported else min(quickest, taken)
-        fastest = min((name for name in times if name not in self.reported), key=times.get)
+                units[name] = self.units(theirs)
+                quickest = quickest if name in self.reported else min(quickest, times[name])
+        rivals = [name for name in times if name not in self.reported]
+        fastest = min(rivals, key=lambda name: times[name] / units[name])
+        seconds, times[fastest] = in_turns(
+            (self.ours, self.peers[fastest]), (seconds, times[fastest])
+        )
+        seconds /= self.units(answer)
+        times = {name: times[name] / units[name] for name in times}
         shown = [name for name in (fastest, *self.reported) if name in times]
         against = "; ".join(f"{name} {duration(times[name])}" for name in shown)
         return Row(self.work, times[fastest] / seconds, self.target, duration(seconds), against)

@@ -22,7 +22,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 import warpcluster as wc
-from benchmarks.harness import Row, best_time, data_dir, duration, require
+from benchmarks.harness import Row, best_time, data_dir, duration, in_turns, require
 
 TRACKS = """
 import sys, numpy as np, pandas as pd
@@ -81,6 +81,7 @@ def write(path, columns, header=True):
 def against_pandas(work, ours, theirs, total, target=None):
     seconds, dataset = best_time(ours)
     taken, frames = best_time(theirs)
+    seconds, taken = in_turns((ours, theirs), (seconds, taken))
     values = dataset.data.values if dataset.is_series else dataset.data
     np.testing.assert_allclose(values.sum(), total(frames))
     against = f"pandas {pd.__version__}, {duration(taken)}"

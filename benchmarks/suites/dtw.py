@@ -1,9 +1,9 @@
 """DTW, DBA and DTW k-means.
 
 Against the fastest of dtaidistance, aeon and tslearn, which compute in float64; tsdistances is
-shown where it applies. The matrices are of random walks. The k-means rows are the time of one step,
-in a fit of 4 from the same starting centres. The libraries differ in where each DBA starts and
-stops, so there the check is that our inertia is at most 10% above that of the peer's centres.
+shown where it is installed. The matrices are of random walks. The k-means rows are the time of one
+step, in a fit of 4 from the same starting centres. The libraries differ in where each DBA starts
+and stops, so there the check is that our inertia is at most 10% above that of the peer's centres.
 """
 
 from functools import partial
